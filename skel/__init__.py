@@ -1,0 +1,1 @@
+"""Algorithmic skeletons on threads and on Dask."""

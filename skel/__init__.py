@@ -1,1 +1,74 @@
-"""Algorithmic skeletons on threads and on Dask."""
+"""Algorithmic skeletons on threads and on Dask.
+
+>>> pipe(farm(abs), str).run([-3, 1, -2])
+['3', '1', '2']
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from skel.runtime.backend import Runtime
+from skel.runtime.choice import cluster, current, limit, processes, serial, threads
+from skel.runtime.failures import ClusterError, Failure, RemoteError, WorkerDied
+from skel.runtime.tracing import Trace, trace
+from skel.skeletons.compose import farm, loop, map, pipe, reduce
+from skel.skeletons.divide import divide_and_conquer
+from skel.skeletons.program import Again, Program
+from skel.store.blocks import Blocks
+from skel.store.shared import Shared, share
+
+if TYPE_CHECKING:
+    from skel.store.layout import partition
+    from skel.tables import read_sparse, read_table
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Again",
+    "Blocks",
+    "ClusterError",
+    "Failure",
+    "Program",
+    "RemoteError",
+    "Runtime",
+    "Shared",
+    "Trace",
+    "WorkerDied",
+    "cluster",
+    "current",
+    "divide_and_conquer",
+    "farm",
+    "limit",
+    "loop",
+    "map",
+    "partition",
+    "pipe",
+    "processes",
+    "read_sparse",
+    "read_table",
+    "reduce",
+    "serial",
+    "share",
+    "threads",
+    "trace",
+]
+
+# These need numpy or pandas, which `import skel` does not load.
+_LAZY = {
+    "partition": "skel.store.layout",
+    "read_sparse": "skel.tables",
+    "read_table": "skel.tables",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'skel' has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(_LAZY[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The back end for Dask futures. Nothing here is imported until a cluster is used."""

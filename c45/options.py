@@ -26,8 +26,8 @@ class Options:
     def __post_init__(self) -> None:
         if not (isinstance(self.min_cases, Real) and 1 <= self.min_cases < math.inf):
             raise ValueError(f"min_cases must be a number of at least 1, not {self.min_cases!r}")
-        if not (isinstance(self.confidence, Real) and 0 < self.confidence <= 1):
-            raise ValueError(f"confidence must be above 0 and at most 1, not {self.confidence!r}")
+        if not (isinstance(self.confidence, Real) and 1e-5 <= self.confidence <= 1):
+            raise ValueError(f"confidence must be from 0.00001 to 1, not {self.confidence!r}")
         if self.criterion not in CRITERIA:
             raise ValueError(f"criterion must be 'gain_ratio' or 'gain', not {self.criterion!r}")
         for name in ("subsets", "prune", "largest_first"):

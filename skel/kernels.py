@@ -16,7 +16,7 @@ from numba.core import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @overload
@@ -31,8 +31,7 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     if function is None:
         return functools.partial(kernel, **options)
     compiled = numba.njit(**_OPTIONS | options)(function)
-    if not numba.config.DISABLE_JIT:
-        compiled._cache = _cache_for(function)
+    compiled._cache = _cache_for(function)
     return compiled
 
 

@@ -1,0 +1,88 @@
+"""The working memory that kernels are lent."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from c45.kernels.table import NUMBER, Entries, Floats, Ints, Table
+
+UNUSABLE = -1.0
+
+SCORE = np.dtype(
+    [
+        ("gain", np.float64),  # UNUSABLE if the column cannot be tested
+        ("split_info", np.float64),
+        ("n_branches", np.int64),
+        ("low", np.int32),  # the ranks on either side of a cut
+        ("high", np.int32),
+    ],
+    align=True,
+)
+
+
+class Histogram(NamedTuple):
+    """The weight of each rank and class in the counted columns. It is left empty after use."""
+
+    cells: Floats
+    touched: Entries  # a bit for each cell
+    entries: Entries  # one column's cells, as a list
+    weights: Floats
+
+    @classmethod
+    def for_table(cls, table: Table) -> Histogram:
+        cells = int(table.columns["first_cell"][-1])
+        return cls(
+            np.zeros(cells),
+            np.zeros(cells // 64, np.int64),
+            np.empty(cells + 1, np.int64),
+            np.empty(cells + 1),
+        )
+
+
+class Blocks(NamedTuple):
+    """Class counts for parts of a list: stretches of a number's, or levels of a category's."""
+
+    counts: Floats  # (blocks, classes)
+    weights: Floats
+    bits: Floats
+    levels: Ints  # (2, blocks)
+    spare: Floats  # (2, classes)
+
+    @classmethod
+    def for_cases(cls, table: Table, n_cases: int) -> Blocks:
+        size = max(min(most_levels(table), n_cases), 2 * math.isqrt(n_cases)) + 3
+        return cls(
+            np.empty((size, table.n_classes)),
+            np.empty(size),
+            np.empty(size),
+            np.empty((2, size), np.int32),
+            np.empty((2, table.n_classes)),
+        )
+
+
+class Routes(NamedTuple):
+    """Where a node's cases go. Cases with an unknown value count as one more, last, branch."""
+
+    branch: Ints  # by case
+    slot: Ints  # by case: its place among the children's cases, or among the unknown ones
+    counts: Floats  # (branches, classes)
+    shares: Floats  # by branch: its part of the known weight
+    sizes: Entries  # by branch: its number of cases
+    starts: Entries
+    cursors: Entries
+    reached: Entries  # the branches that have a known case, ended by -1
+
+    @classmethod
+    def for_cases(cls, table: Table, n_cases: int) -> Routes:
+        size = most_levels(table) + 2
+        branch, slot = np.empty((2, n_cases), np.int32)
+        by_branch = np.empty((4, size), np.int64)
+        return cls(branch, slot, np.empty((size, table.n_classes)), np.empty(size), *by_branch)
+
+
+def most_levels(table: Table) -> int:
+    """The greatest number of branches that a test can have."""
+    return int(table.columns["n_values"][table.columns["test"] != NUMBER].max(initial=2))

@@ -1,0 +1,1 @@
+"""C4.5 as skeleton programs: sort, grow, prune."""

@@ -1,0 +1,49 @@
+"""What tasks carry: a node's cases, and never the table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from c45.kernels.routing import split_cases
+from c45.kernels.table import Entries, Floats
+from c45.kernels.workspace import Routes
+
+UNWEIGHTED = np.empty(0)
+
+
+class Cases(NamedTuple):
+    """The cases that reach a node."""
+
+    lists: Sequence[Entries]  # the cases themselves, and then each listed column in order
+    weights: Floats  # empty if each weighs 1
+
+    @property
+    def size(self) -> int:
+        return len(self.lists[0])
+
+    def part(self, start: int, size: int) -> Cases:
+        """A view of one child, if these are the cases of all the children."""
+        span = slice(start, start + size)
+        return Cases([entries[span] for entries in self.lists], self.weights[span])
+
+    def split(self, n_branches: int, routes: Routes, n_cases: int) -> Cases:
+        """The children's cases side by side, without their sorted lists."""
+        weighted = len(self.weights) or routes.sizes[n_branches]
+        cases, weights = np.empty(n_cases, np.int64), np.empty(n_cases if weighted else 0)
+        split_cases(self.lists[0], self.weights, n_branches, routes, cases, weights)
+        return Cases([cases], weights)
+
+
+class OpenNode(NamedTuple):
+    """A node that is yet to be grown."""
+
+    place: int  # in the tree that it belongs to
+    counts: Floats
+    cases: Cases
+
+
+def size(node: OpenNode) -> int:
+    return node.cases.size

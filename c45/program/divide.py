@@ -1,0 +1,91 @@
+"""The farm's task: expand one node into a subtree."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from c45.kernels import growing
+from c45.kernels.draft import Draft
+from c45.kernels.growing import FRAME, USED, Arena, Bounds
+from c45.kernels.table import Table
+from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes, most_levels
+from c45.program.cases import UNWEIGHTED, Cases, OpenNode
+
+UNBOUNDED = Bounds(sys.maxsize, sys.maxsize, 0)
+
+
+class Expansion(NamedTuple):
+    """A subtree to put in a node's place, and those of its own nodes that are still open."""
+
+    place: int
+    piece: Draft
+    open_nodes: list[OpenNode]
+
+
+def divide(node: OpenNode, table: Table, bounds: Bounds, unbounded_up_to: int) -> Expansion:
+    """Grow `node` as far as `bounds` allow, or to the end if it is small enough."""
+    size = node.cases.size
+    bounds = UNBOUNDED if size <= unbounded_up_to else bounds
+    piece, used = seedling(node, size // 4 + most_levels(table) + 1)
+    arena = _arena_with(node.cases, size if table.complete else 2 * size)
+    stack = np.empty(len(piece.nodes), FRAME)
+    stack[0], used["frames"] = (0, 0, 0, 0, len(node.cases.weights) > 0), 1
+    workspace = (
+        Histogram.for_table(table),
+        Blocks.for_cases(table, size),
+        Routes.for_cases(table, size),
+        np.empty(len(table.declared_order), SCORE),
+    )
+
+    open_nodes = []
+    while status := growing.grow(table, bounds, arena, stack, piece, used, *workspace):
+        if status == growing.OUT_OF_BOUNDS:
+            used["frames"] -= 1
+            open_nodes.append(_leave_open(stack[used["frames"]], arena, piece))
+        elif used["cases"] > arena.lists.shape[1]:
+            arena = Arena(*(_widened(rows, 2 * used["cases"]) for rows in arena))
+        else:
+            piece = piece.with_room(
+                used["nodes"] + most_levels(table), used["groups"] + most_levels(table)
+            )
+            stack = np.resize(stack, len(piece.nodes))
+    return Expansion(node.place, piece.head(used["nodes"], used["groups"]), open_nodes)
+
+
+def seedling(node: OpenNode, room: int) -> tuple[Draft, Any]:
+    """A draft that holds only `node`, as a leaf, and the record of how much of it is in use."""
+    piece = Draft.empty(room, len(node.counts), room)
+    piece.counts[0] = node.counts
+    growing.start_node(piece.nodes[0], node.counts, node.cases.size, 0)
+    used = np.zeros(1, USED)[0]
+    used["nodes"] = 1
+    return piece, used
+
+
+def _arena_with(cases: Cases, room: int) -> Arena:
+    arena = Arena(np.empty((len(cases.lists) + 1, room), np.int64), np.empty((2, room)))
+    for row, entries in zip(arena.lists, cases.lists, strict=False):
+        row[: cases.size] = entries
+    arena.weights[0, : len(cases.weights)] = cases.weights
+    return arena
+
+
+def _widened(rows: Any, width: int) -> Any:
+    wider = np.empty((len(rows), width), rows.dtype)
+    wider[:, : rows.shape[1]] = rows
+    return wider
+
+
+def _leave_open(frame: Any, arena: Arena, piece: Draft) -> OpenNode:
+    """Copy a node's cases out of the arena, which can then be freed."""
+    place, depth, n_lists = int(frame["node"]), frame["depth"], len(arena.lists) - 1
+    piece.nodes[place]["errors"] = growing.UNFINISHED
+    span = slice(frame["start"], frame["start"] + piece.nodes[place]["size"])
+    rows = [growing.row_of(index, depth, n_lists) for index in range(n_lists)]
+    weights = arena.weights[depth % 2, span].copy() if frame["weighted"] else UNWEIGHTED
+    return OpenNode(
+        place, piece.counts[place].copy(), Cases(list(arena.lists[rows, span]), weights)
+    )

@@ -1,0 +1,46 @@
+"""How large the tasks of a fit are. None of it changes the tree."""
+
+from __future__ import annotations
+
+import sys
+from typing import NamedTuple
+
+import skel
+from c45.kernels.growing import Bounds
+from c45.options import Options
+
+# Tasks smaller than this many values (cases times columns) do not repay their hand-over.
+_LEAST_VALUES_ON_THREADS = 1 << 16
+_LEAST_VALUES_ON_DASK = 1 << 20
+# Larger ones would leave progress, and Ctrl-C, unanswered for over a second.
+_MOST_VALUES = 1 << 24
+
+_TASKS_PER_WORKER = 4
+_TASK_DEPTH = 3
+_TASK_NODES = 1 << 14
+
+
+class Grain(NamedTuple):
+    """Sizes are in cases."""
+
+    huge: int  # from here up, all workers share a node
+    whole: int  # up to here, a task grows its node to the end
+    bounds: Bounds  # for tasks between the two
+
+    @classmethod
+    def choose(cls, n_cases: int, n_columns: int, options: Options) -> Grain:
+        runtime, width = skel.current(), max(n_columns, 1)
+        least = (_LEAST_VALUES_ON_DASK if runtime.remote else _LEAST_VALUES_ON_THREADS) // width
+        fair_share = n_cases // runtime.workers
+        whole = n_cases if runtime.workers == 1 else max(fair_share // _TASKS_PER_WORKER, least)
+        whole = min(whole, _MOST_VALUES // width)
+        small = whole // 8
+        if options.task_depth or options.task_nodes:
+            whole, small = 0, min(small, fair_share // 64)
+        # On Dask, a list takes longer to send than to score, so no node is worth sharing.
+        alone = runtime.remote or runtime.workers == 1
+        huge = sys.maxsize if alone else max(fair_share, 4 * least)
+        bounds = Bounds(
+            int(options.task_depth or _TASK_DEPTH), int(options.task_nodes or _TASK_NODES), small
+        )
+        return cls(int(options.parallel_cases or huge), whole, bounds)

@@ -1,0 +1,63 @@
+"""Grow the unpruned tree, as a divide and conquer computation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import skel
+from c45.kernels.draft import Draft, Grafter
+from c45.kernels.growing import finish_growth, may_split
+from c45.kernels.table import Table
+from c45.options import Options
+from c45.program.cases import OpenNode, size
+from c45.program.divide import Expansion, divide, seedling
+from c45.program.grain import Grain
+from c45.program.spread import spread
+from skel import Again, farm, loop, pipe
+
+
+class Growth:
+    """One tree as it grows. It takes over the root's cases, to free them once they are split."""
+
+    def __init__(
+        self, root: OpenNode, table: skel.Shared[Table], report: Callable[[float], None]
+    ) -> None:
+        self._table, self._report = table, report
+        piece, _ = seedling(root, 1)
+        self._grafter = Grafter(piece.head(1, 0))
+        self._frontier = [root] if may_split(piece.nodes[0], table.value.rules) else []
+        self._n_cases = size(root)
+        self._waiting = {root.place: self._n_cases}
+        self._n_waiting_cases = self._n_cases
+
+    def run(self, options: Options) -> Draft:
+        grain = Grain.choose(self._n_cases, len(self._table.value.declared_order), options)
+        priority = size if options.largest_first else None
+        expand = partial(divide, bounds=grain.bounds, unbounded_up_to=grain.whole)
+        divide_all = farm(expand, ordered=False, batch=1, using={"table": self._table})
+
+        if self._n_cases >= grain.huge:
+            conquer_huge = partial(self._conquer, least=grain.huge)
+            loop(pipe(spread(self._table), conquer_huge), priority=priority).run(self._drain())
+        if options.largest_first:
+            self._frontier.sort(key=size)
+        loop(pipe(divide_all, self._conquer), priority=priority).run(self._drain())
+
+        finish_growth(self._grafter.tree)
+        return self._grafter.tree.subtree()
+
+    def _conquer(self, expansion: Expansion, least: int = 0) -> Again:
+        """Graft a subtree, and send its open nodes round again or, if under `least`, on."""
+        offset = self._grafter.graft(expansion.piece, expansion.place)
+        nodes = [node._replace(place=node.place + offset) for node in expansion.open_nodes]
+        self._frontier += [node for node in nodes if size(node) < least]
+        self._waiting.update((node.place, size(node)) for node in nodes)
+        self._n_waiting_cases += sum(map(size, nodes)) - self._waiting.pop(expansion.place)
+        self._report(max(0, 1 - self._n_waiting_cases / self._n_cases))
+        return Again(*(node for node in nodes if size(node) >= least))
+
+    def _drain(self) -> Iterator[OpenNode]:
+        nodes, self._frontier = self._frontier, []
+        while nodes:
+            yield nodes.pop()

@@ -1,0 +1,106 @@
+"""Prune the tree: its large subtrees side by side, and then the nodes above them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+import skel
+from c45.kernels import pruning
+from c45.kernels.draft import Draft, Grafter
+from c45.kernels.routing import route
+from c45.kernels.table import Table
+from c45.kernels.workspace import Routes
+from c45.program.cases import Cases
+from c45.tree import LEAF, NO_BRANCH, NO_GROUPS
+
+# Where the tree is divided depends on the data alone. The order in which fractional weights are
+# added follows from it, and the result must be the same to the last bit for any number of workers.
+_MOST_PARTS = 16
+_MOST_LEVELS = 8
+_LEAST_CASES = 1 << 14
+
+
+class _Subtree(NamedTuple):
+    place: int  # in the parent's draft
+    tree: Draft
+    cases: Cases
+    depth: int
+
+
+def prune(grown: Draft, cases: Cases, table: skel.Shared[Table]) -> Draft:
+    """Return a pruned copy of `grown`, whose thresholds must have been found."""
+    tree = grown.subtree()
+    pruning.prune_by_counts(tree, table.value.rules)
+    if tree.nodes[0]["pruned"]:
+        return _trim_groups(tree.subtree())
+    whole = max(cases.size // _MOST_PARTS, _LEAST_CASES)
+    program = skel.divide_and_conquer(
+        lambda subtree: _divide(subtree, table.value),
+        lambda subtree, branches: _prune(subtree, branches, table.value),
+        is_small=lambda subtree: subtree.cases.size <= whole or subtree.depth >= _MOST_LEVELS,
+        solve=lambda subtree: _prune(subtree, [], table.value),
+        priority=lambda subtree: subtree.cases.size,
+    )
+    _, pruned = program(_Subtree(0, tree.subtree(), cases, 0))
+    return _trim_groups(pruned)
+
+
+def _divide(parent: _Subtree, table: Table) -> list[_Subtree]:
+    """The branches that are worth a task of their own."""
+    tree, cases = parent.tree, parent.cases
+    root, routes = tree.nodes[0], Routes.for_cases(table, cases.size)
+    n_cases = route(table, root, tree.groups, cases.lists[0], cases.weights, routes)
+    children = cases.split(int(root["n_branches"]), routes, n_cases)
+    nodes = tree.nodes[1 : 1 + root["n_branches"]]
+    return [
+        _Subtree(
+            int(branch) + 1,
+            tree.subtree(int(branch) + 1),
+            children.part(routes.starts[branch], routes.sizes[branch]),
+            parent.depth + 1,
+        )
+        for branch in np.flatnonzero(~nodes["pruned"] & (nodes["size"] >= _LEAST_CASES // 8))
+    ]
+
+
+def _prune(subtree: _Subtree, branches: list[tuple[int, Draft]], table: Table) -> tuple[int, Draft]:
+    """Prune a subtree, but for the `branches` that are pruned already."""
+    cases = subtree.cases
+    routes, room = Routes.for_cases(table, cases.size), 4 * cases.size
+    while True:
+        grafter = Grafter(subtree.tree)
+        for place, branch in branches:
+            grafter.graft(branch, place)
+        tree = grafter.tree
+        entries, weights = np.empty(room, np.int64), np.empty(room)
+        entries[: cases.size], weights[: len(cases.weights)] = cases.lists[0], cases.weights
+        stack = np.empty(len(tree.nodes) + 1, pruning.VISIT)
+        stack[0] = (0, 0, cases.size, cases.size, -1, len(cases.weights) > 0, False)
+        if pruning.prune(table, tree, entries, weights, stack, routes):
+            return subtree.place, tree.subtree()
+        room *= 4
+
+
+def _trim_groups(tree: Draft) -> Draft:
+    """Take from each last value group the levels that a test higher up has sent elsewhere."""
+    if len(tree.groups) == 0:
+        return tree
+    pending: list[tuple[int, dict[int, np.ndarray]]] = [(0, {})]
+    while pending:
+        index, possible = pending.pop()
+        node = tree.nodes[index]
+        column, first_child = int(node["column"]), int(node["first_child"])
+        groups = None
+        if node["group_start"] != NO_GROUPS:
+            groups = tree.groups[node["group_start"] : node["group_start"] + node["n_values"]]
+            last = node["n_branches"] - 1
+            if column in possible:
+                groups[(groups == last) & ~possible[column]] = NO_BRANCH
+                node["n_branches"] -= last not in groups
+        branches = tree.nodes["column"][first_child : first_child + node["n_branches"]]
+        for branch in np.flatnonzero(branches != LEAF):
+            below = possible if groups is None else possible | {column: groups == branch}
+            pending.append((first_child + int(branch), below))
+    return tree.subtree()

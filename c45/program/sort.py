@@ -1,0 +1,164 @@
+"""Rank every column once, in parallel, and build the shared table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import skel
+from c45.kernels import ranking
+from c45.kernels.counts import TIE
+from c45.kernels.estimates import deviate_for
+from c45.kernels.table import COLUMN, GROUPS, LEVELS, NUMBER, Entries, Floats, Packing, Rules, Table
+from c45.options import Options
+from c45.program.cases import UNWEIGHTED, Cases
+
+_MOST_COUNTED_VALUES = 255  # a byte, with one rank left for unknown values
+_MOST_CELLS = 1 << 13  # of one column's histogram
+_MANY_VALUED = 0.3  # levels per case, from which a column's gain stays out of the mean
+
+
+class Ranked(NamedTuple):
+    """One column's ranks."""
+
+    ranks: NDArray[Any]
+    n_values: int
+    values: Floats | None  # the number that each rank stands for; None for a category
+    entries: Entries | None = None  # its list, unless it is counted
+
+
+class Legend(NamedTuple):
+    """What the table's columns and ranks stand for. It stays with the caller."""
+
+    attributes: NDArray[np.intp]
+    values: list[Floats | None]
+
+
+def sort_table(
+    columns: Sequence[NDArray[Any]],
+    n_levels: Sequence[int | None],
+    labels: NDArray[Any],
+    n_classes: int,
+    weights: Floats | None,
+    options: Options,
+) -> tuple[Table, Legend, Cases]:
+    """Return the table, its legend and the root's cases."""
+    packing = _packing(len(labels), n_classes, max((n or 0 for n in n_levels), default=0))
+    cases = np.arange(len(labels), dtype=np.int64)
+    cases *= (1 << packing.rank_shift) + 1
+    cases |= np.left_shift(labels, packing.class_shift, dtype=np.int64)
+
+    rank_all = skel.farm(_rank, using={"root": skel.share((read_only(cases), packing))})
+    ranked = rank_all.run(zip(columns, n_levels, strict=True))
+    attributes = np.argsort([column.entries is not None for column in ranked], kind="stable")
+    ranked = [ranked[attribute] for attribute in attributes]
+    lists = [column.entries for column in ranked if column.entries is not None]
+    n_counted = len(ranked) - len(lists)
+
+    total_weight = len(labels) if weights is None else float(weights.sum())
+    table = Table(
+        read_only(_describe(ranked, packing, total_weight, options.subsets)),
+        read_only(np.argsort(attributes).astype(np.int32)),
+        read_only(_stack(ranked[:n_counted], np.empty((len(labels), n_counted), np.uint8).T).T),
+        read_only(_stack(ranked[n_counted:], np.empty((len(lists), len(labels)), np.int32))),
+        n_classes,
+        all(column.ranks.max() < column.n_values for column in ranked),
+        packing,
+        Rules(
+            float(options.min_cases),
+            options.criterion == "gain_ratio",
+            float(options.confidence),
+            deviate_for(options.confidence),
+        ),
+    )
+    unweighted = weights is None or bool((weights == 1).all())
+    root = Cases([cases, *lists], UNWEIGHTED if unweighted else np.array(weights, np.float64))
+    return table, Legend(attributes, [column.values for column in ranked]), root
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view that numba types the same way wherever it has been, and so compiles for once."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def _packing(n_rows: int, n_classes: int, most_levels: int) -> Packing:
+    case_bits, class_bits = n_rows.bit_length(), max(n_classes - 1, 1).bit_length()
+    if case_bits + class_bits + max(n_rows, most_levels).bit_length() > 63:
+        raise ValueError(f"{n_rows:,} rows with {n_classes:,} classes are too many for one table")
+    return Packing(case_bits, case_bits + class_bits)
+
+
+def _rank(column: tuple[NDArray[Any], int | None], root: tuple[Entries, Packing]) -> Ranked:
+    (values, n_levels), (cases, packing) = column, root
+    class_bits = packing.rank_shift - packing.class_shift
+    most_counted = min(_MOST_COUNTED_VALUES, _MOST_CELLS >> class_bits)
+    if n_levels is not None:
+        return _rank_levels(values, n_levels, most_counted, cases, packing)
+    numbers = read_only(np.ascontiguousarray(values, np.float64))
+    return _rank_few_numbers(numbers, most_counted) or _sort_numbers(numbers, cases, packing)
+
+
+def _rank_levels(
+    codes: NDArray[Any], n_levels: int, most_counted: int, cases: Entries, packing: Packing
+) -> Ranked:
+    if n_levels <= most_counted:
+        return Ranked(np.minimum(codes.astype(np.uint8), n_levels), n_levels, None)
+    ranks = np.where(codes < 0, np.int64(n_levels), codes)
+    entries = ranks << packing.rank_shift | cases & ((1 << packing.rank_shift) - 1)
+    entries.sort()
+    return Ranked(ranks.astype(np.int32), n_levels, None, entries)
+
+
+def _rank_few_numbers(numbers: Floats, most: int) -> Ranked | None:
+    codes, distinct = np.empty(len(numbers), np.uint8), np.empty(most)
+    slots = np.full((1 << ranking.HASH_BITS, 2), -1, np.int64)
+    n_distinct = ranking.number_values(numbers, codes, distinct, slots)
+    if n_distinct < 0:
+        return None
+    distinct = distinct[:n_distinct]
+    rank_of_code = distinct.argsort().argsort().astype(np.uint8).tobytes().ljust(256)
+    ranks = np.frombuffer(codes.tobytes().translate(rank_of_code), np.uint8)
+    values = np.sort(distinct[~np.isnan(distinct)])
+    return Ranked(ranks, len(values), values)
+
+
+def _sort_numbers(numbers: Floats, cases: Entries, packing: Packing) -> Ranked:
+    """Sort the entries themselves, which is several times faster than an indirect sort."""
+    entries, distinct = np.empty(len(numbers), np.int64), np.empty(len(numbers))
+    ranks = np.empty(len(numbers), np.int32)
+    ranking.pack_keys(numbers, cases, packing, entries)
+    entries.sort()
+    while (n_values := ranking.rank_entries(numbers, packing, entries, distinct, ranks)) < 0:
+        entries = entries[distinct.argsort(kind="stable")]
+    distinct.resize(n_values, refcheck=False)
+    return Ranked(ranks, n_values, distinct, entries)
+
+
+def _stack(ranked: Sequence[Ranked], rows: NDArray[Any]) -> NDArray[Any]:
+    for row, column in zip(rows, ranked, strict=True):
+        row[:] = column.ranks
+    return rows
+
+
+def _describe(
+    ranked: Sequence[Ranked], packing: Packing, total_weight: float, subsets: bool
+) -> NDArray[Any]:
+    """A record for each column, and one more that marks the end of the histogram."""
+    columns = np.zeros(len(ranked) + 1, COLUMN)
+    n_values = np.array([column.n_values for column in ranked], np.int64)
+    numeric = np.array([column.values is not None for column in ranked], np.bool_)
+    counted = np.array([column.entries is None for column in ranked], np.bool_)
+    many_valued = ~numeric & (n_values >= _MANY_VALUED * total_weight - TIE)
+    cells = ((n_values + 1) << (packing.rank_shift - packing.class_shift)) * counted
+    columns["n_values"][:-1] = n_values
+    columns["test"][:-1] = np.where(
+        numeric, NUMBER, np.where(subsets & (n_values > 2), GROUPS, LEVELS)
+    )
+    columns["in_mean"][:-1] = ~many_valued | (many_valued.all() and not subsets)
+    columns["first_cell"][1:] = np.cumsum(-(-cells // 64) * 64)
+    return columns

@@ -1,0 +1,120 @@
+"""Expand one huge node with all workers, which share out its columns."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import skel
+from c45.kernels import growing
+from c45.kernels.routing import split_list
+from c45.kernels.scoring import NO_TEST, choose_column, score_columns
+from c45.kernels.table import Entries, Floats, Records, Table
+from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes, most_levels
+from c45.program.cases import Cases, OpenNode
+from c45.program.divide import Expansion, seedling
+
+
+class _Scoring(NamedTuple):
+    """Some of a node's columns, to be scored."""
+
+    first: int
+    last: int
+    entries: Entries
+    weights: Floats
+
+
+class _Splitting(NamedTuple):
+    """One of a node's lists, to be split."""
+
+    entries: Entries
+    n_branches: int
+    routes: Routes
+    n_cases: int
+
+
+class _Parts(list[Any]):
+    """The parts of an item, which also remember what they are parts of."""
+
+    def __init__(self, parts: Any, whole: Any) -> None:
+        super().__init__(parts)
+        self.whole = whole
+
+
+def spread(table: skel.Shared[Table]) -> skel.Program[OpenNode, Expansion]:
+    """The data-parallel counterpart of `divide`. It goes one level down."""
+    using = {"table": table}
+    return skel.pipe(
+        lambda node: _by_columns(node, table.value),
+        skel.map(_score, using=using),
+        skel.reduce(_join, keep=True),
+        lambda scored: _choose(scored[0].whole, scored[1], table.value),
+        skel.map(_split, using=using),
+        skel.reduce(list.__add__, keep=True),
+        lambda split: _collect(split[0].whole, split[1], table.value),
+    )
+
+
+def _by_columns(node: OpenNode, table: Table) -> _Parts:
+    (cases, *lists), weights = node.cases
+    n_counted = table.counted.shape[1]
+    n_parts = min(n_counted, max(1, skel.current().workers - len(lists) // 2))
+    edges = [n_counted * part // n_parts for part in range(n_parts + 1)] if n_counted else []
+    counted = [_Scoring(first, last, cases, weights) for first, last in pairwise(edges)]
+    listed = [_Scoring(c, c + 1, entries, weights) for c, entries in enumerate(lists, n_counted)]
+    return _Parts(counted + listed, node)
+
+
+def _score(part: _Scoring, table: Table) -> Records:
+    scores = np.empty(part.last, SCORE)
+    workspace = Histogram.for_table(table), Blocks.for_cases(table, len(part.entries))
+    score_columns(table, *part, *workspace, scores, np.empty(0, np.int32))
+    return scores[part.first :]
+
+
+def _join(left: Records, right: Records) -> Records:
+    return np.concatenate((left, right))
+
+
+def _choose(node: OpenNode, scores: Records, table: Table) -> _Parts:
+    piece, used = seedling(node, most_levels(table) + 1)
+    column = choose_column(table, scores)
+    routes, lists = Routes.for_cases(table, node.cases.size), node.cases.lists
+    if column == NO_TEST:
+        return _Parts([None], (Expansion(node.place, piece.head(1, 0), []), node.cases, routes))
+    entries = lists[growing.list_of_column(column, table.counted.shape[1])]
+    workspace = Histogram.for_table(table), Blocks.for_cases(table, node.cases.size), routes
+    n_cases = growing.branch_out(
+        table, column, scores, lists[0], entries, node.cases.weights, piece, 0, used, *workspace
+    )
+    piece.nodes[0]["errors"] = growing.UNFINISHED
+    n_branches = int(piece.nodes[0]["n_branches"])
+    children = node.cases.split(n_branches, routes, n_cases)
+    parts = [_Splitting(entries, n_branches, routes, n_cases) for entries in lists[1:]]
+    expansion = Expansion(node.place, piece.head(used["nodes"], used["groups"]), [])
+    return _Parts(parts or [None], (expansion, children, routes))
+
+
+def _split(part: _Splitting | None, table: Table) -> list[Entries]:
+    if part is None:
+        return []
+    new_entries = np.empty(part.n_cases, np.int64)
+    routes = part.routes._replace(cursors=np.empty_like(part.routes.cursors))
+    split_list(part.entries, table.packing, part.n_branches, routes, new_entries)
+    return [new_entries]
+
+
+def _collect(
+    chosen: tuple[Expansion, Cases, Routes], lists: list[Entries], table: Table
+) -> Expansion:
+    expansion, children, routes = chosen
+    children = Cases([*children.lists, *lists], children.weights)
+    nodes, counts, _ = expansion.piece
+    for child in np.flatnonzero(nodes["size"][1:]) + 1:
+        if growing.may_split(nodes[child], table.rules):
+            nodes[child]["errors"] = growing.UNFINISHED
+            cases = children.part(routes.starts[child - 1], routes.sizes[child - 1])
+            expansion.open_nodes.append(OpenNode(int(child), counts[child], cases))
+    return expansion

@@ -1,0 +1,225 @@
+"""Turn a column of text cells into numbers or categories, and refuse to guess between them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from skel.tables.levels import MISSING, from_dictionary, number_or_nan, recode
+from skel.tables.problems import CellError, quoted
+from skel.tables.schema import CATEGORICAL, NUMERIC, Kind
+
+ALWAYS_MISSING = ("", "?")
+MISSING_AMONG_NUMBERS = ("na", "n/a", "nan", "null", "none", "#n/a", "<na>", "\\n")
+
+_EXPONENT = "([eE][+-]?[0-9]+)?"
+_GAPS = " \u00a0\u202f'\u2019"  # between groups of digits, whatever the decimal mark
+_OTHER_MARK = {".": ",", ",": "."}
+_MINUS = "\u2212"
+_PROBE = 256  # cells that are tried before a whole column is
+
+PLAIN_NUMBER = rf"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}$"
+_NUMBER_WITH = {
+    mark: (
+        rf"^[+{_MINUS}-]?(([0-9]+|[1-9][0-9]{{0,2}}([{other}{_GAPS}][0-9]{{3}})+)([{mark}][0-9]*)?"
+        rf"|[{mark}][0-9]+){_EXPONENT}$"
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+ANY_NUMBER = "|".join(_NUMBER_WITH.values())
+_AMOUNT = (
+    rf"^[(+{_MINUS}-]?\p{{Sc}}? ?-?\p{{Nd}}[\p{{Nd}}.,{_GAPS}]*( ?[%\p{{Sc}}]| \pL{{1,3}}|-)?\)?$"
+)
+
+
+class Style(NamedTuple):
+    missing: Sequence[str]
+    decimal: str | None  # None if each column must show it
+    doubt_points: bool  # whether 1.234 might be a thousand and more
+
+
+class Parsed(NamedTuple):
+    values: Any  # numbers or a categorical; None if the decimal mark is in doubt
+    decimal: str | None = None  # the mark that the column shows to be in use
+
+
+def parse_column(name: str, cells: pa.ChunkedArray, kind: Kind | None, style: Style) -> Parsed:
+    """Read a column as `kind`, or as what it holds if that is None."""
+    if kind != CATEGORICAL and _numbers(cells[:_PROBE], style) is not None:
+        parsed = _numbers(cells, style)
+        if parsed is not None and parsed.values is None:
+            return parsed
+        if parsed is not None and (kind == NUMERIC or not _holds_codes(cells, parsed.values)):
+            numbers = without_marks(parsed.values, style.missing)
+            _refuse_infinities(name, cells, numbers)
+            return Parsed(numbers, parsed.decimal)
+        kind = CATEGORICAL if parsed is not None else kind
+    codes, levels = _categories(cells, style)
+    if kind != CATEGORICAL:
+        _refuse_stray_words(name, codes, levels, style, certain=kind == NUMERIC)
+    return Parsed(categorical(codes, levels))
+
+
+def categorical(codes: NDArray[Any], levels: Any) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, pd.Index(levels, dtype="str"), validate=False)
+
+
+def whole_if_possible(numbers: NDArray[np.float64]) -> NDArray[Any]:
+    if not _are_whole(numbers[:_PROBE]):
+        return numbers
+    with np.errstate(invalid="ignore"):
+        whole = numbers.astype(np.int64)
+    return whole if np.array_equal(whole, numbers) else numbers
+
+
+def without_marks(numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]:
+    """Blank the numbers, such as -999, that are marks for an unknown value."""
+    marks = [mark for mark in map(number_or_nan, missing) if not np.isnan(mark)]
+    return np.where(np.isin(numbers, marks), np.nan, numbers) if marks else numbers
+
+
+def first_row(mask: Any) -> int | None:
+    row: int = pc.index(mask, True).as_py()
+    return None if row < 0 else row
+
+
+def _are_whole(numbers: NDArray[Any]) -> bool:
+    return not (numbers > np.floor(numbers)).any()
+
+
+def _numbers(cells: pa.ChunkedArray, style: Style) -> Parsed | None:
+    """Read numbers by the cheapest means that serves, or return None if they are not numbers."""
+    points = style.decimal != ","
+    plain = _cast(cells) if points else None
+    if plain is None:
+        cells = _without_gaps(cells, style)
+        plain = _cast(cells) if points else None
+    if plain is None:
+        return _local_numbers(cells, style)
+    if style.decimal is None and style.doubt_points and _is_ambiguous(cells):
+        return Parsed(None)
+    return Parsed(plain, None if _are_whole(plain[:_PROBE]) else ".")
+
+
+def _cast(cells: pa.ChunkedArray) -> NDArray[Any] | None:
+    try:
+        cells[:_PROBE].cast(pa.float64())  # Arrow is slow to fail on a long column
+        return whole_if_possible(cells.cast(pa.float64()).to_numpy())
+    except pa.ArrowInvalid:
+        return None
+
+
+def _without_gaps(cells: Any, style: Style) -> Any:
+    """Trim the cells, and blank those that stand for a missing number."""
+    cells = pc.utf8_trim_whitespace(cells)
+    words = [case(word) for word in MISSING_AMONG_NUMBERS for case in (str, str.upper, str.title)]
+    gaps = pc.is_in(cells, pa.array([*style.missing, *words, "NaN"]))
+    return pc.if_else(gaps, None, cells) if pc.any(gaps).as_py() else cells
+
+
+def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
+    return all(
+        pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py()
+        for part in (cells[:_PROBE], cells)
+    )
+
+
+def _has_marks(cells: pa.ChunkedArray) -> bool:
+    return any(pc.any(pc.match_substring(cells, mark)).as_py() for mark in _OTHER_MARK)
+
+
+def _is_ambiguous(cells: pa.ChunkedArray) -> bool:
+    return _has_marks(cells) and all(_all_match(cells, form) for form in _NUMBER_WITH.values())
+
+
+def _local_numbers(cells: pa.ChunkedArray, style: Style) -> Parsed | None:
+    """Read numbers with decimal commas, or with their digits in groups."""
+    allowed = [style.decimal] if style.decimal else list(_NUMBER_WITH)
+    marks = [mark for mark in allowed if _all_match(cells, _NUMBER_WITH[mark])]
+    if not marks:
+        return None
+    if len(marks) > 1 and _has_marks(cells):
+        return Parsed(None)
+    mark = marks[0]
+    numbers = _cast(pc.replace_substring(cells, ",", ".")) if mark == "," else None
+    if numbers is None or pc.any(pc.match_substring(cells, ".")).as_py():
+        cells = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[mark]}{_GAPS}]", "")
+        numbers = _cast(pc.replace_substring(pc.replace_substring(cells, mark, "."), _MINUS, "-"))
+    return Parsed(numbers, mark if len(marks) == 1 else None)
+
+
+def _holds_codes(cells: pa.ChunkedArray, numbers: NDArray[Any]) -> bool:
+    """Tell whether whole numbers have leading zeros, as postcodes do."""
+    if numbers.dtype.kind == "f" and not _are_whole(numbers):
+        return False
+    if pc.any(pc.starts_with(cells, " ")).as_py():
+        cells = pc.ascii_ltrim_whitespace(cells)
+    from_zero = cells.filter(pc.starts_with(cells, "0"))
+    return bool(pc.any(pc.and_(pc.greater(from_zero, "0/"), pc.less(from_zero, "0:"))).as_py())
+
+
+def _refuse_infinities(name: str, cells: pa.ChunkedArray, numbers: NDArray[Any]) -> None:
+    if numbers.dtype.kind == "f" and np.isinf(numbers).any():
+        row = int(np.isinf(numbers).argmax())
+        text = cells[row].as_py().strip()
+        raise CellError(
+            row, f"column {name!r} is infinite; to treat that as unknown, pass --missing={text}"
+        )
+
+
+def _categories(cells: pa.ChunkedArray, style: Style) -> tuple[NDArray[Any], pa.Array]:
+    codes, found = from_dictionary(cells.dictionary_encode())
+    found = pc.utf8_trim_whitespace(found)
+    levels = found.filter(pc.invert(pc.is_in(found, pa.array(style.missing)))).unique().sort()
+    positions = pc.index_in(found, levels).fill_null(MISSING).to_numpy()
+    return recode(codes, positions, len(levels)), levels
+
+
+def _refuse_stray_words(
+    name: str, codes: NDArray[Any], levels: pa.Array, style: Style, *, certain: bool
+) -> None:
+    """Raise if a column that did not read as numbers was meant to."""
+
+    def matching(pattern: str) -> NDArray[np.bool_]:
+        return pc.match_substring_regex(present, pattern).fill_null(False).to_numpy(False)
+
+    present = _without_gaps(levels, style)
+    amounts = matching(_AMOUNT) | matching(ANY_NUMBER)
+    if not (certain or amounts.any()):
+        return
+    rows = np.bincount(codes[codes != MISSING], minlength=len(levels))
+    marks = style.decimal or ".,"
+    numbers = max((matching(_NUMBER_WITH[mark]) for mark in marks), key=lambda at: rows[at].sum())
+    valid = present.is_valid().to_numpy(False)
+    words = valid & ~numbers
+    if not (certain or _are_strays(rows, numbers, words) or _are_amounts(amounts, valid)):
+        return
+    row = int(np.append(words, False)[codes].argmax())
+    first = levels[codes[row]].as_py()
+    shown = [first, *(word for word in levels.filter(words).to_pylist() if word != first)]
+    remedy = "correct that, or declare a mark for unknown values with --missing"
+    if (words & matching(ANY_NUMBER)).any():
+        remedy = "write them all with one decimal mark, which --decimal can name"
+    elif not (words & ~amounts).any():
+        remedy = "write plain numbers, without units, brackets or currency signs"
+    if not certain:
+        remedy += f"; if these are categories, pass --categorical {name!r}"
+    raise CellError(row, f"column {name!r} holds numbers, but also {quoted(shown)}; {remedy}")
+
+
+def _are_strays(rows: NDArray[Any], numbers: NDArray[Any], words: NDArray[Any]) -> bool:
+    """Tell a few words among numbers from a scale such as 2, 3, 4, 5more."""
+    n_numbers, n_words = rows[numbers].sum(), rows[words].sum()
+    rare = n_words <= max(1, n_numbers // 20) and n_numbers > n_words
+    return bool(rare or numbers.sum() >= 5 * words.sum())
+
+
+def _are_amounts(amounts: NDArray[Any], valid: NDArray[Any]) -> bool:
+    """Tell prices or percentages from a few categories such as 10%, 20% and 50%."""
+    return bool(amounts.sum() >= max(10, 0.9 * valid.sum()))

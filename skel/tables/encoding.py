@@ -1,0 +1,204 @@
+"""Frames and arrays as a schema and one array per column."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from skel.tables.frames import Frame, Values, split_columns, take, values_of
+from skel.tables.levels import MISSING, Coded, code_array, code_text, match_levels, number_or_nan
+from skel.tables.parallel import each_column
+from skel.tables.problems import DataError, counted, quoted, require_columns, warn
+from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Level, Schema, default_names
+
+_NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
+_TIME_TYPES = {"datetime", "datetime64", "date", "timedelta", "timedelta64"}
+
+
+class Table(NamedTuple):
+    """Numbers keep their type and stride, with NaN for missing; codes have -1 for missing.
+
+    The arrays may be the caller's own memory: never write to them.
+    """
+
+    schema: Schema
+    columns: list[NDArray[Any]]
+    n_rows: int
+    unseen: dict[str, dict[Level, int]]  # by column: the rows of each level not in the schema
+
+    @property
+    def n_levels(self) -> list[int | None]:
+        return [column.n_levels for column in self.schema]
+
+    def report_unseen(self) -> None:
+        """Warn of each column's unseen levels."""
+        for name, rows in self.unseen.items():
+            warn(
+                f"column {name!r} has levels that training did not, taken as unknown in "
+                f"{counted(sum(rows.values()), 'row')}: {quoted(list(rows))}"
+            )
+
+    def n_missing(self) -> list[int]:
+        return [
+            int(np.count_nonzero(np.isnan(values) if column.kind == NUMERIC else values < 0))
+            for column, values in zip(self.schema, self.columns, strict=True)
+        ]
+
+
+class _Encoded(NamedTuple):
+    column: Column
+    values: NDArray[Any]
+    unseen: dict[Level, int]
+
+
+def encode(X: Any, *, rows: NDArray[np.intp] | None = None) -> Table:
+    """Find the schema of a frame or an array, or of some of its `rows`, and encode it.
+
+    Text, truth values and categoricals are categories. A categorical keeps its declared levels,
+    used or not; other levels are sorted. An array's columns are named x0, x1 and so on.
+
+    >>> table = encode(pd.DataFrame({"age": [30, 41], "town": ["York", None]}))
+    >>> table.schema[1].levels, table.columns[1].tolist()
+    (('York',), [0, -1])
+    """
+    frame = split_columns(X)
+    n_rows = frame.n_rows if rows is None else len(rows)
+    if n_rows == 0:
+        raise DataError("the table has no rows")
+    if not frame.columns:
+        raise DataError(
+            f"the table has 0 feature(s) (shape=({n_rows}, 0)) while a minimum of 1 is required."
+        )
+    columns = [take(values_of(column), rows) for column in frame.columns]
+    return _encode_all(_infer, frame.names, columns, n_rows)
+
+
+def encode_as(X: Any, schema: Schema, *, owner: str = "the model") -> Table:
+    """Encode a table as `schema` says. Unseen levels count as missing, and are reported.
+
+    Columns match by name, and others are left out. They match by position if `X` is an array, or
+    if the schema came from one.
+    """
+    frame = split_columns(X)
+    columns = [values_of(column) for column in _select(frame, schema, owner)]
+    return _encode_all(_conform, schema, columns, frame.n_rows)
+
+
+def _select(frame: Frame, schema: Schema, owner: str) -> list[Any]:
+    names = [column.name for column in schema]
+    by_name = dict(zip(frame.names, frame.columns, strict=True))
+    from_array = names == default_names(len(names)) and by_name.keys().isdisjoint(names)
+    if frame.named and not from_array:
+        require_columns(names, frame.names)
+        return [by_name[name] for name in names]
+    if len(frame.columns) != len(names):
+        raise DataError(
+            f"X has {len(frame.columns)} features, but {owner} is expecting {len(names)} features "
+            "as input"
+        )
+    return frame.columns
+
+
+def _encode_all(
+    encode_one: Callable[[Any, Values], _Encoded],
+    keys: Sequence[Any],
+    columns: list[Values],
+    n_rows: int,
+) -> Table:
+    def work(position: int) -> _Encoded:
+        return encode_one(keys[position], columns[position])
+
+    text = [position for position, values in enumerate(columns) if _is_text(values)]
+    farmed = dict(zip(text, each_column(work, text, n_rows), strict=True))
+    parts = [farmed.get(position) or work(position) for position in range(len(columns))]
+    _refuse_infinities([part for part in parts if part.values.dtype.kind == "f"])
+    return Table(
+        tuple(part.column for part in parts),
+        [part.values for part in parts],
+        n_rows,
+        {part.column.name: part.unseen for part in parts if part.unseen},
+    )
+
+
+def _is_text(values: Values) -> bool:
+    return isinstance(values, pa.ChunkedArray) or (
+        isinstance(values, np.ndarray) and values.dtype.kind == "U"
+    )
+
+
+def _refuse_infinities(parts: list[_Encoded]) -> None:
+    # The columns of a row-major matrix are checked in one pass over it, not in one pass each.
+    base = parts[0].values.base if parts else None
+    if (
+        isinstance(base, np.ndarray)
+        and base.dtype == parts[0].values.dtype
+        and base.size <= 2 * len(parts) * len(parts[0].values)
+        and all(part.values.base is base for part in parts)
+        and not np.isinf(base).any()
+    ):
+        return
+    for column, values, _ in parts:
+        if (infinite := np.isinf(values)).any():
+            raise DataError(f"column {column.name!r} is infinite in row {infinite.argmax() + 1}")
+
+
+def _infer(name: str, values: Values) -> _Encoded:
+    if holds_numbers(name, values):
+        return _Encoded(Column(name), as_numbers(name, values), {})
+    codes, levels = as_coded(name, values)
+    return _Encoded(Column(name, CATEGORICAL, levels), codes, {})
+
+
+def _conform(column: Column, values: Values) -> _Encoded:
+    if column.kind == NUMERIC:
+        return _Encoded(column, as_numbers(column.name, values), {})
+    return _Encoded(column, *match_levels(as_coded(column.name, values), column.levels))
+
+
+def holds_numbers(name: str, values: Values) -> bool:
+    if not isinstance(values, np.ndarray):
+        return False
+    kind = values.dtype.kind
+    if kind == "O" and len(values) and isinstance(values[0], str):
+        return False
+    content = pd.api.types.infer_dtype(values, skipna=True) if kind == "O" else None
+    if content == "mixed":  # such as floats beside pandas' NA
+        content = pd.api.types.infer_dtype(values[pd.notna(values)])
+    if kind == "c" or content == "complex":
+        raise DataError(f"Complex data not supported: column {name!r}")
+    if kind in "mM" or content in _TIME_TYPES:
+        raise DataError(f"column {name!r} holds dates or times: turn them into numbers or text")
+    return kind in "iuf" or content in _NUMBER_TYPES
+
+
+def as_coded(name: str, values: Values) -> Coded:
+    if isinstance(values, Coded):
+        return values
+    try:
+        return code_array(values) if isinstance(values, np.ndarray) else code_text(values)
+    except TypeError as error:
+        raise TypeError(
+            f"column {name!r}: each argument must be a string or a number ({error})"
+        ) from None
+
+
+def as_numbers(name: str, values: Values) -> NDArray[Any]:
+    if isinstance(values, np.ndarray) and holds_numbers(name, values):
+        if values.dtype == object:
+            return np.where(pd.isna(values), np.nan, values).astype(np.float64)
+        usual = values.dtype.isnative and values.dtype.char not in "eg"  # half and long double
+        return values if usual else values.astype(np.float64)
+    codes, levels = as_coded(name, values)
+    result: NDArray[np.float64] = np.array([*map(number_or_nan, levels), np.nan])[codes]
+    if (stray := np.isnan(result) & (codes != MISSING)).any():
+        row = stray.argmax()
+        raise DataError(
+            f"column {name!r} should hold numbers, but row {row + 1} has "
+            f"{quoted([levels[codes[row]]])}"
+        )
+    return result

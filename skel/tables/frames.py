@@ -1,0 +1,150 @@
+"""Take pandas, polars, Dask and Arrow tables, and arrays, apart into columns without copying."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from skel.tables.levels import Coded, from_dictionary, plain_levels
+from skel.tables.problems import DataError, quoted, repeated
+from skel.tables.schema import default_names
+
+# A numpy array, Arrow text, or a category whose levels are declared.
+Values: TypeAlias = NDArray[Any] | pa.ChunkedArray | Coded
+
+
+class Frame(NamedTuple):
+    names: list[str]
+    columns: list[Any]  # each is for `values_of`
+    n_rows: int
+    named: bool  # False if the names are ours
+
+
+def split_columns(table: Any) -> Frame:
+    if isinstance(table, Frame):
+        return table
+    table = _in_memory(table)
+    if isinstance(table, pd.DataFrame):
+        names, columns = list(table.columns), [column for _, column in table.items()]
+    elif isinstance(table, pa.Table):
+        names, columns = table.column_names, table.columns
+    elif _library(table) == "polars" and hasattr(table, "get_columns"):
+        names, columns = table.columns, table.get_columns()
+    else:
+        matrix = _as_matrix(table)
+        return Frame(default_names(matrix.shape[1]), list(matrix.T), len(matrix), named=False)
+    names = [str(name) for name in names]
+    if twice := repeated(names):
+        raise DataError(f"more than one column is named {quoted(twice)}")
+    return Frame(names, columns, len(table), named=True)
+
+
+def single_column(values: Any, default_name: str) -> tuple[str, Values]:
+    """Return the name and values of a series, a sequence or a table of one column."""
+    values = _in_memory(values)
+    if not isinstance(values, pd.Categorical | pa.Array | pa.ChunkedArray):
+        values = values if hasattr(values, "shape") else _as_array(values)
+        if len(values.shape) == 2 and values.shape[1] == 1:
+            frame = split_columns(values)
+            return frame.names[0] if frame.named else default_name, values_of(frame.columns[0])
+        if len(values.shape) != 1:
+            raise DataError(f"{default_name} should be a 1d array, not of shape {values.shape}")
+    name = getattr(values, "name", None)
+    return name if isinstance(name, str) and name else default_name, values_of(values)
+
+
+def values_of(column: Any) -> Values:
+    if isinstance(column, pd.Series | pd.Index):
+        return column.to_numpy() if isinstance(column.dtype, np.dtype) else values_of(column.array)
+    if isinstance(column, pd.Categorical):
+        return Coded(column.codes, plain_levels(column.categories.tolist()))
+    if isinstance(column, pd.api.extensions.ExtensionArray):
+        in_arrow = hasattr(column, "__arrow_array__") and not _holds_python_text(column)
+        return _from_arrow(pa.array(column)) if in_arrow else np.asarray(column)
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return _from_arrow(column)
+    if _library(column) == "polars":
+        # Only an Enum declares its levels; a Categorical's order is an accident of the session.
+        undeclared = str(column.dtype.base_type()) == "Categorical"
+        return _from_arrow((column.cast(str) if undeclared else column).to_arrow())
+    return np.asarray(column)
+
+
+def length(values: Values) -> int:
+    return len(values.codes if isinstance(values, Coded) else values)
+
+
+def take(values: Values, rows: NDArray[np.intp] | None) -> Values:
+    if rows is None:
+        return values
+    if isinstance(values, Coded):
+        return Coded(values.codes[rows], values.levels)
+    return values.take(rows)
+
+
+def _library(value: Any) -> str:
+    return type(value).__module__.partition(".")[0]
+
+
+def _holds_python_text(column: Any) -> bool:
+    return isinstance(column.dtype, pd.StringDtype) and column.dtype.storage == "python"
+
+
+def _in_memory(table: Any) -> Any:
+    if _library(table) == "polars" and hasattr(table, "collect"):
+        return table.collect()
+    if _library(table) != "dask":
+        return table
+    if not hasattr(table, "columns") and not hasattr(table, "cat"):
+        return table.compute()
+    # Levels that Dask does not know would come in the order of the partitions.
+    whole = table.compute()
+    if whole.ndim == 1:
+        return whole if table.cat.known else _with_sorted_levels(whole)
+    for name in whole.select_dtypes("category"):
+        if not table[name].cat.known:
+            whole[name] = _with_sorted_levels(whole[name])
+    return whole
+
+
+def _with_sorted_levels(series: pd.Series) -> pd.Series:
+    return series.cat.reorder_categories(series.cat.categories.sort_values())
+
+
+def _as_array(values: Any) -> NDArray[Any]:
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.array(None), values.data)
+    array = np.asarray(values)
+    # numpy turns the numbers of a mixed list into text.
+    mixed = array.dtype.kind in "US" and not isinstance(values, np.ndarray)
+    return np.array(values, dtype=object) if mixed else array
+
+
+def _as_matrix(table: Any) -> NDArray[Any]:
+    if hasattr(table, "tocsr"):
+        raise TypeError("sparse input is not supported here: pass X.toarray()")
+    matrix = _as_array(table)
+    if matrix.ndim != 2:
+        raise DataError(
+            f"X must be a table of rows and columns, not of shape {matrix.shape}. Reshape your "
+            "data with X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row"
+        )
+    return matrix
+
+
+def _from_arrow(column: Any) -> Values:
+    if isinstance(column, pa.Array):
+        column = pa.chunked_array([column])
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        codes, dictionary = from_dictionary(column)
+        return Coded(codes, plain_levels(dictionary.to_pylist()))
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        return column
+    if pa.types.is_string_view(kind):
+        return column.cast(pa.large_string())
+    return column.to_numpy()

@@ -1,0 +1,151 @@
+"""Turn a categorical column into codes and levels, and match those with a model's levels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from skel.tables.schema import Level
+
+MISSING = -1
+_SAMPLE = 1024
+_TRUTH = {"true": True, "false": False}
+
+
+class Coded(NamedTuple):
+    codes: NDArray[np.signedinteger[Any]]  # MISSING, or a position in `levels`
+    levels: tuple[Level, ...]
+
+
+def plain_levels(values: Iterable[Any]) -> tuple[Level, ...]:
+    """Make levels that JSON can hold: what is not text, a number or a truth value becomes text."""
+    return tuple(value if type(value) is str else _plain(value) for value in values)
+
+
+def _plain(value: Any) -> Level:
+    if isinstance(value, np.number | np.bool_):
+        value = value.item()
+    finite = type(value) is float and math.isfinite(value)
+    return value if finite or type(value) in (int, bool) else str(value)
+
+
+def sort_key(level: Level) -> tuple[bool, Level]:
+    """Order levels of any type, numbers before text."""
+    return isinstance(level, str), level
+
+
+def number_or_nan(level: Level) -> float:
+    try:
+        return float(level)
+    except ValueError:
+        return math.nan
+
+
+def recode(codes: NDArray[Any], new_codes: Any, n_levels: int) -> NDArray[Any]:
+    """Replace each code `c` with `new_codes[c]`, in the narrowest type. MISSING stays."""
+    lookup = np.append(new_codes, MISSING).astype(np.min_scalar_type(-n_levels - 1))
+    return lookup.take(codes)
+
+
+def from_dictionary(column: pa.ChunkedArray) -> tuple[NDArray[Any], pa.Array]:
+    """Return the codes and the dictionary of a dictionary-encoded Arrow column."""
+    whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    indices = whole.indices
+    if not pa.types.is_signed_integer(indices.type):
+        indices = indices.cast(pa.int32())
+    if indices.null_count:
+        indices = indices.fill_null(MISSING)
+    return indices.to_numpy(), whole.dictionary
+
+
+def code_text(column: pa.ChunkedArray) -> Coded:
+    """Code Arrow text by its sorted levels."""
+    codes, dictionary = from_dictionary(column.dictionary_encode())
+    order = pc.array_sort_indices(dictionary)
+    ranks = np.empty(len(order), np.intp)
+    ranks[order.to_numpy()] = np.arange(len(order))
+    return Coded(recode(codes, ranks, len(ranks)), tuple(dictionary.take(order).to_pylist()))
+
+
+def code_array(values: NDArray[Any]) -> Coded:
+    """Code an array of any type by its sorted levels."""
+    if values.dtype.kind == "U":
+        return code_text(pa.chunked_array([pa.array(values)]))
+    codes, distinct = _factorize(values)
+    found = plain_levels(distinct)
+    levels = tuple(sorted(set(found), key=sort_key))
+    return Coded(recode(codes, _positions(found, levels), len(levels)), levels)
+
+
+def _factorize(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    if values.dtype != object or not _repeats_objects(values):
+        return pd.factorize(values, size_hint=_SAMPLE)
+    # Most text columns point at a few objects many times, and addresses hash faster than text.
+    by_address, addresses = pd.factorize(_addresses(values), size_hint=_SAMPLE)
+    examples = np.empty(len(addresses), np.intp)
+    examples[by_address] = np.arange(len(values))
+    codes, distinct = pd.factorize(values[examples])
+    return recode(by_address, codes, len(distinct)), distinct
+
+
+def _addresses(objects: NDArray[Any]) -> NDArray[np.intp]:
+    return np.frombuffer(np.ascontiguousarray(objects).data.toreadonly().tobytes(), np.intp)
+
+
+def _repeats_objects(values: NDArray[Any]) -> bool:
+    return len(values) > _SAMPLE and len(pd.unique(_addresses(values[:_SAMPLE]))) < _SAMPLE // 4
+
+
+def _positions(found: Sequence[Level], levels: Sequence[Level]) -> list[int]:
+    position = {level: code for code, level in enumerate(levels)}
+    return [position.get(level, MISSING) for level in found]
+
+
+def match_levels(column: Coded, levels: tuple[Level, ...]) -> tuple[NDArray[Any], dict[Level, int]]:
+    """Code a column by other `levels`. Return the codes, and the rows of each unseen level."""
+    if column.levels == levels:
+        return column.codes, {}
+    positions = _positions(column.levels, levels)
+    if MISSING in positions:
+        _match_other_spellings(column.levels, levels, positions)
+    unseen = {}
+    if MISSING in positions:
+        rows = np.bincount(column.codes[column.codes >= 0], minlength=len(positions)).tolist()
+        found = zip(column.levels, positions, rows, strict=True)
+        unseen = {level: count for level, code, count in found if code == MISSING and count}
+    return recode(column.codes, positions, len(levels)), unseen
+
+
+def _match_other_spellings(
+    found: Sequence[Level], levels: Sequence[Level], positions: list[int]
+) -> None:
+    """Fill gaps in `positions`: a file's "7" is a frame's 7, but the text "07" is not "7"."""
+    texts = {level.strip(): code for code, level in enumerate(levels) if isinstance(level, str)}
+    values: dict[Level, int] = {v: code for code, v in enumerate(levels) if not isinstance(v, str)}
+    meanings = None
+    for index, level in enumerate(found):
+        if positions[index] != MISSING:
+            continue
+        code = texts.get(str(level).strip(), MISSING)
+        if code == MISSING and not isinstance(level, str):
+            meanings = meanings or {_meaning(text): code for text, code in texts.items()}
+            code = meanings.get(level, MISSING)
+        elif code == MISSING and values:
+            code = values.get(_meaning(str(level)), MISSING)
+        positions[index] = code
+
+
+def _meaning(text: str) -> Level:
+    for parse in (int, float):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    return _TRUTH.get(text.strip().lower(), text)

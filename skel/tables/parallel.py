@@ -1,0 +1,27 @@
+"""Work on a table's columns side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import skel
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CELLS_WORTH_A_FARM = 100_000
+
+
+def local_workers() -> int:
+    """Count the workers that share the caller's memory. Shipping a column costs more than work."""
+    runtime = skel.current()
+    return 1 if runtime.remote else runtime.workers
+
+
+def each_column(
+    work: Callable[[Item], Result], columns: Sequence[Item], n_rows: int
+) -> list[Result]:
+    if len(columns) < 2 or n_rows * len(columns) < _CELLS_WORTH_A_FARM or local_workers() == 1:
+        return [work(column) for column in columns]
+    return skel.farm(work, batch=1).run(columns)

@@ -1,0 +1,169 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import skel
+from skel.tables import CATEGORICAL, Column, DataError, DataWarning, read_table
+
+CLEAN = "town,price,n,sold\nYork,1234.5,1,yes\nBath,-0.25,,no\nYork,7,3,no\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, **options)
+
+    return read
+
+
+def test_a_clean_file(read):
+    expected = pd.DataFrame(
+        {
+            "town": pd.Categorical(["York", "Bath", "York"]),
+            "price": [1234.5, -0.25, 7],
+            "n": [1, np.nan, 3],
+            "sold": pd.Categorical(["yes", "no", "no"]),
+        }
+    )
+    pd.testing.assert_frame_equal(read(CLEAN), expected)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.rstrip(),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "|"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
+        CLEAN.replace("1234.5", '"1,234.5"'),
+        CLEAN.replace("1234.5", "1\u00a0234.5"),
+        CLEAN.replace("-", "\u2212"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", ",\n").replace("sold,", "sold"),
+        CLEAN.replace("sold", "sold,"),
+        "\n \n" + CLEAN.replace("yes\n", "yes\n\n  \n,,,\n,\n") + "\n\n",
+        CLEAN.replace(",,", ",?,"),
+        CLEAN.replace(",,", ", N/A ,"),
+        "\n".join(",".join(f'"{c}"' for c in line.split(",")) for line in CLEAN.splitlines()),
+    ],
+)
+def test_other_ways_to_save_it_give_the_same_frame(read, saved):
+    pd.testing.assert_frame_equal(read(saved), read(CLEAN))
+
+
+@pytest.mark.parametrize("title", ["Sales\n\n", "Sales,,,\n,,,\n", "Sales, 2024\nBy:,me\n"])
+def test_title_rows_are_skipped_with_a_warning(read, title):
+    with pytest.warns(DataWarning, match="took line 3 for the header"):
+        pd.testing.assert_frame_equal(read(title + CLEAN), read(CLEAN))
+
+
+def test_an_unnamed_first_column_holds_row_labels(read):
+    with pytest.warns(DataWarning, match="row labels"):
+        frame = read(read(CLEAN).to_csv())
+    pd.testing.assert_frame_equal(frame, read(CLEAN))
+
+
+def test_words_that_look_missing_are_levels_among_words(read):
+    frame = read("region,cover,n\nNA,None,1\nEU,Full,\n,None,3\n")
+    assert frame.isna().sum().tolist() == [1, 0, 1]
+    assert list(frame["region"].cat.categories) == ["EU", "NA"]
+    assert list(frame["cover"].cat.categories) == ["Full", "None"]
+    np.testing.assert_array_equal(frame["n"], [1, np.nan, 3])
+    np.testing.assert_array_equal(read("n\n1\nNA\n3\n")["n"], [1, np.nan, 3])
+
+
+def test_a_number_can_mark_unknown_values(read):
+    np.testing.assert_array_equal(read("n\n1\n-999.0\n", missing="-999")["n"], [1, np.nan])
+
+
+def test_codes_and_scales_are_categories(read):
+    frame = read("zip,doors,n\n02134,2,0\n10001,5more,10\n90210,4,0.5\n90210,5more,0\n")
+    assert frame["zip"].tolist() == ["02134", "10001", "90210", "90210"]
+    assert frame["doors"].tolist() == ["2", "5more", "4", "5more"]
+    assert frame["n"].tolist() == [0, 10, 0.5, 0]
+
+
+def test_another_column_settles_the_decimal_mark(read):
+    assert read("a;b\n1,234;0,5\n")["a"].tolist() == [1.234]
+    assert read("a;b\n1.234;0,5\n")["a"].tolist() == [1234]
+    assert read("a;b\n1.234;0.5\n")["a"].tolist() == [1.234]
+    assert read('a,b\n"1,234",0.5\n')["a"].tolist() == [1234]
+
+
+NUMBERS = "n,c\n" + "".join(f"{i},a\n" for i in range(1, 13))
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "first"),
+    [
+        (NUMBERS + "\nten,b\n", "line 15: .*'n'.*'ten'.*--missing", {"missing": "ten"}, 1),
+        (NUMBERS + "ten,b\n", "--categorical", {"categorical": "n"}, "1"),
+        (NUMBERS.replace(",a", " kg,a"), "'1 kg'.*units", {"categorical": "n"}, "1 kg"),
+        (NUMBERS + "inf,b\n", "line 14: .*infinite.*--missing=inf", {"missing": "inf"}, 1),
+        ("n;c\n1,234;a\n", "line 2: '1,234'.*--decimal", {"decimal": ","}, 1.234),
+        ("n;c\n1.234;a\n", "line 2: '1.234'.*--decimal", {"decimal": ","}, 1234),
+        ("5,a\n6,a\n7,b\n", "line 1 looks like data.*--no-header", {"header_line": 0}, 5),
+        ("a,b,c\nn,c\n1,a\n2,b\n", "--header-line", {"header_line": 2}, 1),
+        ("n,c\né,a\n".encode("cp1252"), "line 2 .*--encoding", {"encoding": "cp1252"}, "é"),
+        ("n,c\né,a\n".encode("utf-16"), "--encoding utf-16", {"encoding": "utf-16"}, "é"),
+    ],
+)
+def test_a_doubt_names_the_option_that_settles_it(read, content, message, options, first):
+    with pytest.raises(DataError, match=f"table.csv: .*{message}"):
+        read(content)
+    assert read(content, **options).iloc[0, 0] == first
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "the file is empty"),
+        ("a,b\n", "no rows"),
+        ("a,b\n1,x\n\n2\n3,y\n", "line 4 has 1 field, but the header on line 1 has 2"),
+        ("a,b\n1,x\n2,y,z\n3,y\n", "line 3 has 3 fields"),
+        ("a,a\n1,x\n", "'a' twice"),
+        ("a,,b\n1,2,x\n", "field 2 has a value, but no name"),
+        ('a,b\n1,x\n2,"y\n3,z\n', "line 3: a quotation mark is left open"),
+        ('a,b\n1,x\n"2,y\n3,z\n', "line 3 .*quotation mark"),
+    ],
+)
+def test_broken_files(read, content, message):
+    with pytest.raises(DataError, match=message):
+        read(content)
+
+
+def test_levels_that_differ_in_case_are_kept_apart_with_a_warning(read):
+    with pytest.warns(DataWarning, match="'Yes', 'yes'"):
+        assert read("a,b\n1,yes\n2,Yes\n")["b"].tolist() == ["yes", "Yes"]
+
+
+def test_a_schema_decides_the_kinds(read):
+    schema = (Column("code", CATEGORICAL, ("1", "x")), Column("n"))
+    frame = read("id,n,code\n1,007,1\n2,NA,1\n", schema=schema)
+    assert frame["code"].tolist() == ["1", "1"]
+    assert frame["id"].tolist() == ["1", "2"]
+    np.testing.assert_array_equal(frame["n"], [7, np.nan])
+    with pytest.raises(DataError, match=r"line 2: column 'n'.*'many'"):
+        read("n,code\nmany,1\n", schema=schema)
+
+
+def test_a_file_of_many_blocks_round_trips(read):
+    rng = np.random.default_rng(0)
+    n = 150_000
+    frame = pd.DataFrame(
+        {
+            "x": np.where(rng.random(n) < 0.01, np.nan, rng.normal(size=n)),
+            "late": np.append(np.ones(n - 1), 0.5),
+            "word": pd.Categorical([*rng.choice(["a,b", 'say "c"', "d\ne"], n - 1), "A"]),
+        }
+    )
+    with skel.threads(2):
+        pd.testing.assert_frame_equal(read(frame.to_csv(index=False)), frame, check_exact=True)

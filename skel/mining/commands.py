@@ -1,0 +1,162 @@
+"""What the commands share: options, the choice of runtime, and one-line errors.
+
+A command builds a `Parser` whose subcommands set `run` as a default, and hands it to `main`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import skel
+from skel.mining.terminal import printable
+from skel.tables.options import FORMATS, ReadOptions
+from skel.tables.problems import DataError, require_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**{"allow_abbrev": False, **settings})
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {printable(message)} (see {self.prog} --help)\n")
+
+
+def count(text: str, least: int = 0) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"expected a whole number from {least} up, not {text!r}")
+    return int(text)
+
+
+def positive_int(text: str) -> int:
+    return count(text, least=1)
+
+
+def add_json_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--json", action="store_true", help="report as JSON, for programs")
+
+
+def add_runtime_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("where it runs")
+    add = group.add_argument
+    add("--workers", type=positive_int, metavar="N", help="use N workers (default: every core)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler, not on threads")
+    return group
+
+
+def add_table_options(
+    parser: argparse.ArgumentParser, *, kinds: bool = True, formats: Sequence[str] = FORMATS
+) -> None:
+    """Add the options of `read_table`. A command that scores needs no `kinds`."""
+    add = parser.add_argument_group("reading tables").add_argument
+    column: dict[str, Any] = {"action": "append", "metavar": "COLUMN"}
+    if kinds:
+        add("--ignore", **column, help="leave this column out (may be repeated)")
+        add("--categorical", **column, help="read this column as categories (may be repeated)")
+        add("--numeric", **column, help="read this column as numbers (may be repeated)")
+    add("--missing", action="append", metavar="TEXT", help="one more mark for an unknown value")
+    add("--separator", type=_separator, metavar="CHAR", help="between fields; 'tab' for a tab")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--header-line", type=positive_int, metavar="N", help="the line with the columns' names")
+    add(
+        "--no-header",
+        dest="header_line",
+        action="store_const",
+        const=0,
+        help="the file has no header: name the columns x0, x1, ...",
+    )
+    add("--encoding", metavar="NAME", help="of the text (default: utf-8)")
+    add("--format", choices=formats, help="the file's format, if its name misleads")
+
+
+def _separator(text: str) -> str:
+    return "\t" if text in ("tab", "\\t") else text
+
+
+def table_options(args: argparse.Namespace, *, scoring: bool = False) -> dict[str, Any]:
+    """Return the keywords for `read_table`. A file for `scoring` takes its kinds from the model."""
+    names = {field.name for field in dataclasses.fields(ReadOptions)}
+    if scoring:
+        names -= {"numeric", "categorical", "ignore"}
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
+def split_target(frame: pd.DataFrame, target: str | None) -> tuple[pd.DataFrame, pd.Series]:
+    """Part a table into its other columns and its target, by default the last column."""
+    if target is not None:
+        require_columns([target], list(frame.columns))
+    if len(frame.columns) < 2:
+        raise DataError(
+            "the table needs a target and at least one more column; if its fields were not told "
+            "apart, pass --separator"
+        )
+    name = frame.columns[-1] if target is None else target
+    return frame.drop(columns=name), frame[name]
+
+
+@contextmanager
+def runtime(args: argparse.Namespace) -> Iterator[None]:
+    """Run the block where `--workers` and `--scheduler` say."""
+    with ExitStack() as stack:
+        if args.scheduler:
+            stack.enter_context(skel.cluster(args.scheduler))
+            stack.enter_context(skel.limit(args.workers))
+        elif args.workers:
+            stack.enter_context(skel.threads(args.workers))
+        yield
+
+
+def main(parser: Parser, argv: Sequence[str] | None = None) -> int:
+    """Call `args.run(args)` and return the exit status. Errors and warnings take one line each.
+
+    SKELMINE_TRACEBACK=1 in the environment lets an error through.
+    """
+
+    def say(label: str, message: object) -> None:
+        text = printable(" ".join(str(message).splitlines()))
+        print(f"{parser.prog}: {label}: {text}", file=sys.stderr)
+
+    args = parser.parse_args(argv)
+    if not hasattr(args, "run"):
+        parser.print_help()
+        return 2
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say("note", message)
+            args.run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except Exception as error:
+        if os.environ.get("SKELMINE_TRACEBACK"):
+            raise
+        say("error", _describe(error))
+        return 1
+    return 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename is not None:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    if isinstance(error, ValueError | OSError | RuntimeError):
+        return str(error)
+    return f"{type(error).__name__}: {error} (set SKELMINE_TRACEBACK=1 to see where)"

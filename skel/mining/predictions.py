@@ -1,0 +1,61 @@
+"""Predictions as a CSV file that is safe to open in a spreadsheet."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import sys
+from collections.abc import Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from skel.mining.output import atomic_write
+from skel.mining.terminal import printable
+from skel.tables.cells import PLAIN_NUMBER
+from skel.tables.encoding import as_coded, holds_numbers
+from skel.tables.frames import values_of
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_HARMLESS = re.compile(rf"[+-]|{PLAIN_NUMBER}")
+_NEEDS_QUOTES = re.compile(r'[",\r\n]|^$')
+
+
+def inert(text: str) -> str:
+    """Keep a spreadsheet from running text as a formula. Numbers and lone signs are unchanged.
+
+    >>> inert("=1+1"), inert("-"), inert("-1.5")
+    ("'=1+1", '-', '-1.5')
+    """
+    risky = text.startswith(_FORMULA_STARTS) or text.lstrip().startswith("=")
+    return f"'{text}" if risky and not _HARMLESS.fullmatch(text) else text
+
+
+def write_predictions(columns: Mapping[str, Any], path: Path | None) -> None:
+    """Write columns of numbers, text or categories to `path`, or to standard output."""
+    on_terminal = path is None and sys.stdout.isatty()
+
+    def safe(text: object) -> str:
+        return inert(printable(text) if on_terminal else str(text))
+
+    arrays, quoting = [], "none"
+    for name, column in columns.items():
+        values = values_of(column)
+        if holds_numbers(name, values):
+            arrays.append(pa.array(values))
+            continue
+        codes, levels = as_coded(name, values)
+        texts = [safe(level) for level in levels]
+        quoting = "needed" if any(map(_NEEDS_QUOTES.search, texts)) else quoting
+        arrays.append(pa.array(texts, pa.large_string()).take(pa.array(codes, mask=codes < 0)))
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(map(safe, columns))
+    options = arrow_csv.WriteOptions(include_header=False, quoting_style=quoting, batch_size=65536)
+    sys.stdout.flush()
+    with nullcontext(sys.stdout.buffer) if path is None else atomic_write(path) as stream:
+        stream.write(header.getvalue().encode())
+        arrow_csv.write_csv(pa.table(arrays, names=list(columns)), stream, options)

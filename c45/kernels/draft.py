@@ -48,8 +48,8 @@ class Draft(NamedTuple):
 
     def with_room(self, n_nodes: int, n_groups: int) -> Draft:
         """This draft with room for at least so many. Arrays double, so copying stays linear."""
-        sizes = n_nodes, n_nodes, n_groups
-        return Draft(*(_with_room(array, size) for array, size in zip(self, sizes, strict=True)))
+        nodes, counts = _with_room(self.nodes, n_nodes), _with_room(self.counts, n_nodes)
+        return Draft(nodes, counts, _with_room(self.groups, n_groups))
 
     def subtree(self, root: int = 0) -> Draft:
         """A copy of the nodes under `root`, breadth first, with none spare."""

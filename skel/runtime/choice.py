@@ -95,7 +95,7 @@ def limit(n_jobs: int | None) -> Iterator[None]:
 
 def _default() -> Runtime:
     if "distributed" in sys.modules:  # without it there can be no Client
-        pass
+        return _ambient()() or _default_threads()
     return _default_threads()
 
 

@@ -34,15 +34,26 @@ class Blocks:
         grid: tuple[int, int] | None = None,
         spans: Sequence[Any] | None = None,
     ) -> None:
-        self.parts = tuple(
-            Shared(recipe=value, is_block=True)
-            if isinstance(value, Recipe)
-            else Shared(value, is_block=True)
-            for value in values
-        )
+        self._hold(_block(value) for value in values)
         self.axis = axis
         self.grid = grid or ((1, len(self)) if axis == 1 else (len(self), 1))
         self.spans = spans
+
+    @classmethod
+    def of_handles(cls, parts: Sequence[Shared[Any]]) -> Blocks:
+        """Give blocks that share some parts with other blocks."""
+        blocks = cls((), grid=(len(parts), 1))
+        blocks._hold(parts)
+        return blocks
+
+    def _hold(self, parts: Iterable[Shared[Any]]) -> None:
+        self.parts = tuple(parts)
+        for part in self.parts:
+            part.owners += 1
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._hold(self.parts)
 
     def map(self, fn: Callable[..., Any], *args: Any) -> Blocks:
         """Give the blocks `fn(block, *args)`, each made and kept where its source lives.
@@ -52,10 +63,8 @@ class Blocks:
         """
         require_aligned([self, *(arg for arg in args if isinstance(arg, Blocks))])
         columns = [self.parts, *(_column(arg, len(self)) for arg in args)]
-        recipes = [
-            Recipe(_OnBlock(fn, index), inputs)
-            for index, inputs in enumerate(zip(*columns, strict=True))
-        ]
+        function = OnBlock(fn)
+        recipes = [Recipe(function, inputs) for inputs in zip(*columns, strict=True)]
         return self.like(recipes).build(name_of(fn))
 
     def gather(self) -> Any:
@@ -88,8 +97,9 @@ class Blocks:
     def __del__(self) -> None:
         # Recipes of later blocks may keep the handles, but need not keep the workers' memory.
         for part in self.parts:
-            part.wanted = False
-            part.copies.clear()
+            part.owners -= 1
+            if not part.owners:
+                part.copies.clear()
 
     def __repr__(self) -> str:
         down, across = self.grid
@@ -120,20 +130,15 @@ def _fetch(parts: Sequence[Shared[Any]]) -> list[Any]:
     if not absent:
         return [part.value for part in parts]
     fetching: Map[Blocks, list[Any]] = Map(gather, {})
-    fetched = dict(zip(absent, fetching(_Borrowed(absent)), strict=True))
+    fetched = dict(zip(absent, fetching(Blocks.of_handles(absent)), strict=True))
     fetched |= {part: part.value for part in parts if part not in fetched}
     return [fetched[part] for part in parts]
 
 
-class _Borrowed(Blocks):
-    """Some parts of other blocks, which go on owning them."""
-
-    def __init__(self, parts: Sequence[Shared[Any]]) -> None:
-        super().__init__([None] * len(parts))
-        self.parts = tuple(parts)
-
-    def __del__(self) -> None:
-        pass
+def _block(value: Any) -> Shared[Any]:
+    if isinstance(value, Recipe):
+        return Shared(recipe=value, is_block=True)
+    return Shared(value, is_block=True)
 
 
 def gather(block: Any) -> Any:
@@ -148,13 +153,15 @@ class _Touch:
         pass
 
 
-class _OnBlock:
-    def __init__(self, fn: Callable[..., Any], index: int) -> None:
-        self.fn, self.index, self.__name__ = fn, index, name_of(fn)
+class OnBlock:
+    """The function of a recipe: it names itself and its block in an error."""
+
+    def __init__(self, fn: Callable[..., Any]) -> None:
+        self.fn, self.__name__ = fn, name_of(fn)
 
     def __call__(self, block: Any, *args: Any) -> Any:
         try:
             return self.fn(block, *args)
         except Exception as error:
-            blame(error, f"{self.__name__}, block {self.index}", block)
+            blame(error, self.__name__, block)
             raise

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from skel.runtime.backend import this_thread
+from skel.runtime.grain import rough_bytes
 from skel.store.readonly import read_only
 
 Value = TypeVar("Value")
@@ -17,6 +19,18 @@ class Recipe(NamedTuple):
 
     function: Callable[..., Any]
     inputs: Sequence[Shared[Any]]
+
+
+class Chunk:
+    """The function of a recipe for one chunk of a Dask collection."""
+
+    def __init__(self, delayed: Any) -> None:
+        self.delayed = delayed
+
+    def __call__(self) -> Any:
+        from skel.store.collections import compute_here
+
+        return compute_here(self.delayed)
 
 
 class Shared(Generic[Value]):
@@ -32,7 +46,8 @@ class Shared(Generic[Value]):
         self._view = _ABSENT
         self.recipe = recipe  # None once the value is in this process
         self.is_block = is_block  # a block has one home; anything else is copied to all who ask
-        self.wanted = True  # False once it is only an ingredient of other blocks
+        self.owners = 0  # the Blocks that hold it; with none, it is only an ingredient
+        self.nbytes: int | None = None
         self.copies: dict[Any, Any] = {}  # for each cluster, its record of where the value is
 
     @property
@@ -46,6 +61,12 @@ class Shared(Generic[Value]):
         if self._view is _ABSENT:
             self._view = read_only(self._own())
         return self._view
+
+    def estimate_bytes(self) -> float:
+        """Give the value's size, or infinity if it is not yet made."""
+        if self.nbytes is None and self.recipe is None:
+            self.nbytes = rough_bytes(self._value)
+        return math.inf if self.nbytes is None else self.nbytes
 
     def _own(self) -> Value:
         if self.recipe is not None:

@@ -1,0 +1,182 @@
+"""Where shared objects and blocks live on a cluster, and how they come back after a loss.
+
+Every future is bound to one worker, so Dask neither moves nor reruns anything behind our back.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+import uuid
+import weakref
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from distributed import Client, Future
+
+from skel.runtime.backend import even_runs
+from skel.runtime.dask import onworker
+from skel.runtime.dask.parcels import Parcel, pack
+from skel.runtime.dask.roster import Member
+from skel.skeletons.program import name_of
+from skel.store.shared import Chunk, Recipe, Shared, lineage
+
+_EMBEDDED_BYTES = 1 << 18  # a larger parcel is scattered, so that the scheduler does not keep it
+_SCATTER_SECONDS = 2
+_MEMORY_SHARE = 0.2  # of a worker's limit, for the blocks that its running tasks hold
+
+Copies = dict[str, Future]  # by worker
+Made = dict[Shared[Any], Copies]
+
+
+class Placement:
+    def __init__(self, client: Client, members: dict[str, Member], direct: bool | None) -> None:
+        self._client = client
+        self._members = members
+        self._direct = direct
+        self._placed: weakref.WeakSet[Shared[Any]] = weakref.WeakSet()
+        self._packed: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
+
+    def submit(self, name: str, worker: str, function: Callable[..., Any], *args: Any) -> Future:
+        return self._client.submit(function, *args, key=new_key(name), workers=[worker])
+
+    def locate(self, handle: Shared[Any], worker: str, made: Made, move: bool = False) -> Future:
+        """Give a future of the value for a task on `worker`, making what is missing.
+
+        A block stays where it is unless `move`. `made` keeps the ingredients meanwhile.
+        """
+        for missing in lineage(handle, lambda each: bool(self._copies(each, made))):
+            home = worker if missing is handle else self._birthplace(missing, made) or worker
+            future = self._make(missing, home, made)
+            self._copies(missing, made)[home] = future
+        copies = self._copies(handle, made)
+        if worker not in copies:
+            source = next(iter(copies.values()))
+            if handle.is_block and not move:
+                return source
+            if handle.is_block:
+                copies.clear()
+            copies[worker] = self.submit("shared", worker, onworker.keep, source)
+        return copies[worker]
+
+    def function(self, function: Any, worker: str, made: Made) -> tuple[Any, list[Shared[Any]]]:
+        """Give a function as a task's argument, and the handles in it. It is pickled once."""
+        if function not in self._packed:
+            handles: list[Shared[Any]] = []
+            parcel = pack(function, handles, grow=True)
+            large = parcel.nbytes > _EMBEDDED_BYTES
+            self._packed[function] = Shared(parcel) if large else parcel, handles
+        sent, handles = self._packed[function]
+        return self.locate(sent, worker, made) if isinstance(sent, Shared) else sent, list(handles)
+
+    def argument(self, parcel: Parcel, worker: str) -> Parcel | Future:
+        return self._scatter(parcel, worker) if parcel.nbytes > _EMBEDDED_BYTES else parcel
+
+    def _copies(self, handle: Shared[Any], made: Made) -> Copies:
+        """Give a value's usable copies, as a dict that can be added to."""
+        if handle.is_block and not handle.owners:
+            return made.setdefault(handle, {})
+        self._placed.add(handle)
+        copies = handle.copies.setdefault(self, {})
+        for worker, future in list(copies.items()):
+            if worker not in self._members or future.status not in ("pending", "finished"):
+                if handle in made:
+                    continue  # lost this very moment: the task will fail and be sent again
+                del copies[worker]
+        if copies:
+            made[handle] = copies
+        return copies
+
+    def _birthplace(self, handle: Shared[Any], made: Made) -> str | None:
+        """Give the worker that holds a block or else the block that it is made from."""
+        inputs = handle.recipe.inputs[:1] if handle.recipe else ()
+        return next((home for each in (handle, *inputs) for home in self._copies(each, made)), None)
+
+    def _make(self, handle: Shared[Any], worker: str, made: Made) -> Future:
+        made.setdefault(handle, {})
+        if handle.recipe is not None:
+            return self._build(handle.recipe, worker, made)
+        try:
+            parcel = handle.value if type(handle.value) is Parcel else pack(handle.value)
+        except Exception as error:
+            raise TypeError(f"{handle!r} cannot be pickled for Dask's workers: {error}") from error
+        handle.nbytes = parcel.nbytes
+        return self._scatter(parcel, worker)
+
+    def _build(self, recipe: Recipe, worker: str, made: Made) -> Future:
+        if isinstance(recipe.function, Chunk):
+            delayed = recipe.function.delayed
+            chunk = self._client.compute(delayed, workers=[worker], allow_other_workers=True)
+            return self.submit("partition", worker, onworker.wrap, chunk)
+        function, handles = self.function(recipe.function, worker, made)
+        shared = [self.locate(each, worker, made) for each in (*handles, *recipe.inputs)]
+        name = name_of(recipe.function)
+        return self.submit(name, worker, onworker.build, function, len(recipe.inputs), *shared)
+
+    def _scatter(self, parcel: Parcel, worker: str) -> Future:
+        return self._client.scatter(
+            [parcel], workers=[worker], hash=False, direct=self._direct, timeout=_SCATTER_SECONDS
+        )[0]
+
+    def spread(
+        self, parts: Sequence[Shared[Any]], slots: list[str]
+    ) -> list[tuple[str, Sequence[int]]]:
+        """Deal out blocks over `slots`, which name a worker for each of its threads."""
+        threads, queues = Counter(slots), []
+        for worker, indices in self._homes(parts, slots).items():
+            memory = self._members[worker].memory or math.inf
+            room = _MEMORY_SHARE * memory / threads[worker]
+            for run in even_runs(len(indices), threads[worker]):
+                groups = _within(room, indices[run.start : run.stop], parts)
+                queues.append([(worker, group) for group in groups])
+        return [share for turn in itertools.zip_longest(*queues) for share in turn if share]
+
+    def _homes(self, parts: Sequence[Shared[Any]], slots: list[str]) -> dict[str, list[int]]:
+        """Leave blocks where they are, except that no worker keeps more than its share."""
+        room = {w: math.ceil(len(parts) * n / len(slots)) for w, n in Counter(slots).items()}
+        homes: dict[str, list[int]] = {worker: [] for worker in room}
+
+        def settle(index: int, worker: str | None) -> bool:
+            if worker is None or len(homes.get(worker, ())) >= room.get(worker, 0):
+                return False
+            homes[worker].append(index)
+            return True
+
+        homeless = [i for i, part in enumerate(parts) if not settle(i, self._birthplace(part, {}))]
+        for index in homeless:
+            if not settle(index, slots[index * len(slots) // len(parts)]):
+                settle(index, max(room, key=lambda worker: room[worker] - len(homes[worker])))
+        return {worker: sorted(indices) for worker, indices in homes.items()}
+
+    def forget_unfinished(self) -> None:
+        """After a loss, drop whatever may be waiting for something that will never come."""
+        for handle in list(self._placed):
+            copies = handle.copies.get(self, {})
+            for worker, future in list(copies.items()):
+                if future.status != "finished" or worker not in self._members:
+                    copies.pop(worker, None)
+
+    def clear(self) -> None:
+        for handle in list(self._placed):
+            handle.copies.pop(self, None)
+        self._packed.clear()
+
+
+def _within(room: float, indices: list[int], parts: Sequence[Shared[Any]]) -> list[list[int]]:
+    """Group blocks to fit in memory together. One that is not yet made goes alone."""
+    groups: list[list[int]] = []
+    used = math.inf
+    for index in indices:
+        size = parts[index].estimate_bytes()
+        used += size
+        if used > room or used == math.inf:
+            groups.append([])
+            used = size
+        groups[-1].append(index)
+    return groups
+
+
+def new_key(name: str) -> str:
+    # The dashboard groups tasks by what comes before the last hyphen.
+    return f"{name}-{uuid.uuid4().hex}"

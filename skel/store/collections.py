@@ -1,0 +1,72 @@
+"""Blocks from Dask arrays and frames. Their chunks are computed where they will stay."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import Any
+
+import dask
+
+from skel.store.blocks import Axis, Blocks
+from skel.store.layout import even_spans, spans_between, spans_like
+from skel.store.shared import Chunk, Recipe
+
+
+def from_dask(data: Any, counts: tuple[int, int] | None, axis: Axis, like: Blocks | None) -> Blocks:
+    if hasattr(data, "chunks"):
+        return _from_array(data, counts, axis, like)
+    if not hasattr(data, "npartitions") or axis != 0 or like is not None:
+        raise ValueError("a Dask frame can only be cut by rows, and not like= other blocks")
+    if counts is not None and counts[0] != data.npartitions:
+        data = data.repartition(npartitions=counts[0])
+    return _blocks(data.to_delayed())
+
+
+def _from_array(
+    array: Any, counts: tuple[int, int] | None, axis: Axis, like: Blocks | None
+) -> Blocks:
+    cut_along = (0, 1) if axis == "both" else (axis,)
+    if array.ndim <= max(cut_along):
+        raise ValueError(f"axis={axis!r} does not fit an array of shape {array.shape}")
+    chunks: dict[int, Any] = {
+        along: -1
+        for along in range(array.ndim)
+        if along not in cut_along and array.numblocks[along] > 1
+    }
+    recut = counts is not None or like is not None
+    if any(math.isnan(array.shape[along]) for along in (*chunks, *(cut_along if recut else ()))):
+        array = array.copy().compute_chunk_sizes()
+    for along in cut_along:
+        if like is not None:
+            chunks[along] = _lengths(spans_like(like, along, array.shape[along]))
+        elif counts is not None:
+            chunks[along] = _lengths(even_spans(array.shape[along], counts[along]))
+    array = array.rechunk(chunks) if chunks else array
+    down, across = (*array.numblocks, 1)[:2]
+    spans = _spans([array.chunks[along] for along in cut_along])
+    return _blocks(array.to_delayed().flat, axis=axis, grid=(down, across), spans=spans)
+
+
+def _lengths(spans: list[slice]) -> tuple[int, ...]:
+    return tuple(span.stop - span.start for span in spans)
+
+
+def _spans(chunks: list[tuple[Any, ...]]) -> list[Any] | None:
+    if any(math.isnan(length) for lengths in chunks for length in lengths):
+        return None
+    spans = [spans_between([0, *itertools.accumulate(lengths)]) for lengths in chunks]
+    return spans[0] if len(spans) == 1 else list(itertools.product(*spans))
+
+
+def _blocks(chunks: Any, **arrangement: Any) -> Blocks:
+    recipes = [Recipe(Chunk(chunk), ()) for chunk in chunks]
+    return Blocks(recipes, **arrangement).build("partition")
+
+
+def compute_here(delayed: Any) -> Any:
+    """Compute a chunk in this thread or, if it is made of futures, on their cluster."""
+    from distributed import futures_of
+
+    futures = futures_of(delayed)
+    return dask.compute(delayed, scheduler=futures[0].client if futures else "synchronous")[0]

@@ -14,20 +14,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from skel.tables.c45_names import Attribute, parse_names, scan, tidy
-from skel.tables.cells import PLAIN_NUMBER, categorical, first_row, whole_if_possible, without_marks
-from skel.tables.files import naming, read_utf8
+from skel.tables.c45_names import Attribute, parse_names, scan
+from skel.tables.cells import PLAIN_NUMBER, as_array, categorical, first_row, without_marks
+from skel.tables.files import Text, holds, naming, read_utf8, with_line_feeds
 from skel.tables.levels import MISSING, from_dictionary, recode
 from skel.tables.options import ReadOptions
-from skel.tables.parallel import local_workers
+from skel.tables.parallel import each_column, local_workers
 from skel.tables.problems import CellError, DataError, counted, quoted, require_columns
 from skel.tables.schema import Schema, default_names
 
 _UNKNOWN = "?"
-_COMMENT = re.compile(rb"\|[^\n]*")
-_BLANKS_AFTER_LAST_STOP = re.compile(rb"\.[ \t]+(?=\n)")
-_STOP_BEFORE_BLANK = re.compile(rb"\.[ \t]")
-_DICTIONARY = pa.dictionary(pa.int32(), pa.string())
+_COMMENT = re.compile(rb"\|[^\r\n]*")
 
 
 def read_c45(path: Path, options: ReadOptions, schema: Schema | None) -> dict[str, Any]:
@@ -35,37 +32,38 @@ def read_c45(path: Path, options: ReadOptions, schema: Schema | None) -> dict[st
     if options.numeric or options.categorical:
         raise DataError(f"the kinds of a C4.5 file's columns are set in {names_file}")
     with naming(names_file):
-        attributes = parse_names(_read_lines(names_file, options).decode())
+        attributes = parse_names(_decoded(read_utf8(names_file, options.encoding)))
     require_columns(options.ignore, [attribute.name for attribute in attributes])
     attributes = [a._replace(kind="ignore") if a.name in options.ignore else a for a in attributes]
     reader = _Cases(attributes, options, scoring=schema is not None, test=path.suffix == ".test")
-    data = _read_lines(path, options)
+    data = read_utf8(path, options.encoding)
     # Most files have a case on each line, and Arrow reads those. The scanner reads the rest, and
     # is the one to say what is wrong with a file.
     with contextlib.suppress(pa.ArrowInvalid, DataError):
         if (lines := _as_csv(data)) is not None:
             return reader.from_csv(lines)
-    return reader.from_names(data.decode())
+    return reader.from_names(_decoded(data))
 
 
-def _read_lines(path: Path, options: ReadOptions) -> bytes:
-    data = read_utf8(path, options.encoding)
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data if data.endswith(b"\n") else data + b"\n"
+def _decoded(data: Text) -> str:
+    return with_line_feeds(data).decode()
 
 
-def _as_csv(data: bytes) -> bytes | None:
-    """Return the data without comments, if then only commas and line ends part its names."""
-    if b"\\" in data:
+def _as_csv(data: Text) -> Text | None:
+    """Return the data without comments, unless it has other syntax that CSV lacks."""
+    if holds(data, b"\\"):
         return None
-    if b"|" in data:
+    if holds(data, b"|"):
         data = _COMMENT.sub(b"", data)
-    if (b" " in data or b"\t" in data) and _STOP_BEFORE_BLANK.search(data):
-        data = _BLANKS_AFTER_LAST_STOP.sub(b".", data)
-        if _STOP_BEFORE_BLANK.search(data):
-            return None
-    return None if b":" in data else data
+    return None if holds(data, b":") else data
+
+
+def _only_name(cell: str, last: bool) -> str:
+    """Return the name in a CSV cell. A full stop may end it only at the end of the line."""
+    names = list(scan(cell + ("\n" if last else ",")))
+    if len(names) != 1:
+        raise DataError("the cell is not one name")
+    return names[0].text
 
 
 class _Cases:
@@ -77,12 +75,10 @@ class _Cases:
         self.needs_class = not scoring
         self.limits_levels = not (scoring or test)  # later levels are simply unseen ones
 
-    def from_csv(self, data: bytes) -> dict[str, Any]:
+    def from_csv(self, data: Text) -> dict[str, Any]:
         keys = default_names(len(self.attributes))
         used = {k: a for k, a in zip(keys, self.attributes, strict=True) if a.kind != "ignore"}
-        types = {
-            k: pa.float64() if a.kind == "continuous" else _DICTIONARY for k, a in used.items()
-        }
+        types = {key: pa.string() for key in used if used[key].kind != "continuous"}
         table = csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(column_names=keys, use_threads=local_workers() > 1),
@@ -93,21 +89,25 @@ class _Cases:
             csv.ConvertOptions(
                 column_types=types,
                 include_columns=list(used),
+                check_utf8=False,
                 null_values=[blank + mark for mark in self.unknown for blank in ("", " ", "\t")],
             ),
         )
         if not table.num_rows:
             raise DataError("the file has no cases")
-        columns = {}
-        for key, attribute in used.items():
-            if attribute.kind == "continuous":
-                columns[attribute.name] = self._numbers(attribute, table[key])
-                continue
-            codes, found = from_dictionary(table[key])
-            stop = "." if key == keys[-1] else ""
-            names = [tidy(name.removesuffix(stop).lstrip(" \t")) for name in found.to_pylist()]
-            columns[attribute.name] = self._category(attribute, codes, names)
-        return columns
+        columns = each_column(
+            lambda key: self._from_cells(used[key], table[key]), list(used), table.num_rows
+        )
+        return {a.name: column for a, column in zip(used.values(), columns, strict=True)}
+
+    def _from_cells(self, attribute: Attribute, cells: pa.ChunkedArray) -> Any:
+        if attribute.kind == "continuous":
+            if cells.type not in (pa.int64(), pa.float64(), pa.null()):
+                raise DataError("the cells are not all plain numbers")
+            return self._numbers(attribute, cells)
+        codes, found = from_dictionary(cells.dictionary_encode())
+        last = attribute is self.attributes[-1]
+        return self._category(attribute, codes, [_only_name(c, last) for c in found.to_pylist()])
 
     def from_names(self, text: str) -> dict[str, Any]:
         names, lines = [], []
@@ -144,9 +144,10 @@ class _Cases:
         return self._numbers(attribute, cells.cast(pa.float64()))
 
     def _numbers(self, attribute: Attribute, cells: Any) -> Any:
-        if (row := first_row(pc.invert(pc.is_finite(cells)))) is not None:
+        fractional = pa.types.is_floating(cells.type)
+        if fractional and (row := first_row(pc.invert(pc.is_finite(cells)))) is not None:
             raise CellError(row, f"{attribute.name!r} has a number that is too large")
-        return without_marks(whole_if_possible(cells.to_numpy(zero_copy_only=False)), self.unknown)
+        return without_marks(as_array(cells), self.unknown)
 
     def _category(self, attribute: Attribute, codes: Any, found: list[str]) -> pd.Categorical:
         """Code a column whose distinct names, in the order in which they were met, are `found`."""

@@ -16,7 +16,10 @@ from skel.tables.problems import CellError, quoted
 from skel.tables.schema import CATEGORICAL, NUMERIC, Kind
 
 ALWAYS_MISSING = ("", "?")
-MISSING_AMONG_NUMBERS = ("na", "n/a", "nan", "null", "none", "#n/a", "<na>", "\\n")
+MISSING_AMONG_NUMBERS = (
+    *("NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN"),
+    *("NULL", "Null", "null", "None", "none", "NONE", "\\N"),
+)
 
 _EXPONENT = "([eE][+-]?[0-9]+)?"
 _GAPS = " \u00a0\u202f'\u2019"  # between groups of digits, whatever the decimal mark
@@ -51,15 +54,14 @@ class Parsed(NamedTuple):
 
 def parse_column(name: str, cells: pa.ChunkedArray, kind: Kind | None, style: Style) -> Parsed:
     """Read a column as `kind`, or as what it holds if that is None."""
-    if kind != CATEGORICAL and _numbers(cells[:_PROBE], style) is not None:
-        parsed = _numbers(cells, style)
-        if parsed is not None and parsed.values is None:
+    if not pa.types.is_string(cells.type):
+        return Parsed(_finished(name, as_array(cells), style))
+    if kind != CATEGORICAL and (parsed := _probe_then_read(cells, style)) is not None:
+        if parsed.values is None:
             return parsed
-        if parsed is not None and (kind == NUMERIC or not _holds_codes(cells, parsed.values)):
-            numbers = without_marks(parsed.values, style.missing)
-            _refuse_infinities(name, cells, numbers)
-            return Parsed(numbers, parsed.decimal)
-        kind = CATEGORICAL if parsed is not None else kind
+        if kind == NUMERIC or not _holds_codes(cells, parsed.values):
+            return Parsed(_finished(name, parsed.values, style), parsed.decimal)
+        kind = CATEGORICAL
     codes, levels = _categories(cells, style)
     if kind != CATEGORICAL:
         _refuse_stray_words(name, codes, levels, style, certain=kind == NUMERIC)
@@ -70,8 +72,12 @@ def categorical(codes: NDArray[Any], levels: Any) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, pd.Index(levels, dtype="str"), validate=False)
 
 
-def whole_if_possible(numbers: NDArray[np.float64]) -> NDArray[Any]:
-    if not _are_whole(numbers[:_PROBE]):
+def as_array(column: Any) -> NDArray[Any]:
+    """Return Arrow numbers as int64 if all are whole and present, and otherwise as float64."""
+    if pa.types.is_int64(column.type) and not column.null_count:
+        return column.to_numpy()
+    numbers = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    if column.null_count or not _are_whole(numbers[:_PROBE]):
         return numbers
     with np.errstate(invalid="ignore"):
         whole = numbers.astype(np.int64)
@@ -93,6 +99,11 @@ def _are_whole(numbers: NDArray[Any]) -> bool:
     return not (numbers > np.floor(numbers)).any()
 
 
+def _probe_then_read(cells: pa.ChunkedArray, style: Style) -> Parsed | None:
+    hopeless = len(cells) > 4 * _PROBE and _numbers(cells[:_PROBE], style) is None
+    return None if hopeless else _numbers(cells, style)
+
+
 def _numbers(cells: pa.ChunkedArray, style: Style) -> Parsed | None:
     """Read numbers by the cheapest means that serves, or return None if they are not numbers."""
     points = style.decimal != ","
@@ -110,7 +121,7 @@ def _numbers(cells: pa.ChunkedArray, style: Style) -> Parsed | None:
 def _cast(cells: pa.ChunkedArray) -> NDArray[Any] | None:
     try:
         cells[:_PROBE].cast(pa.float64())  # Arrow is slow to fail on a long column
-        return whole_if_possible(cells.cast(pa.float64()).to_numpy())
+        return as_array(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
 
@@ -118,8 +129,7 @@ def _cast(cells: pa.ChunkedArray) -> NDArray[Any] | None:
 def _without_gaps(cells: Any, style: Style) -> Any:
     """Trim the cells, and blank those that stand for a missing number."""
     cells = pc.utf8_trim_whitespace(cells)
-    words = [case(word) for word in MISSING_AMONG_NUMBERS for case in (str, str.upper, str.title)]
-    gaps = pc.is_in(cells, pa.array([*style.missing, *words, "NaN"]))
+    gaps = pc.is_in(cells, pa.array([*style.missing, *MISSING_AMONG_NUMBERS]))
     return pc.if_else(gaps, None, cells) if pc.any(gaps).as_py() else cells
 
 
@@ -164,13 +174,13 @@ def _holds_codes(cells: pa.ChunkedArray, numbers: NDArray[Any]) -> bool:
     return bool(pc.any(pc.and_(pc.greater(from_zero, "0/"), pc.less(from_zero, "0:"))).as_py())
 
 
-def _refuse_infinities(name: str, cells: pa.ChunkedArray, numbers: NDArray[Any]) -> None:
-    if numbers.dtype.kind == "f" and np.isinf(numbers).any():
-        row = int(np.isinf(numbers).argmax())
-        text = cells[row].as_py().strip()
-        raise CellError(
-            row, f"column {name!r} is infinite; to treat that as unknown, pass --missing={text}"
-        )
+def _finished(name: str, numbers: NDArray[Any], style: Style) -> NDArray[Any]:
+    numbers = without_marks(numbers, style.missing)
+    if numbers.dtype.kind == "f" and (infinite := np.isinf(numbers)).any():
+        row = int(infinite.argmax())
+        remedy = f"to treat that as unknown, pass --missing={numbers[row]}"
+        raise CellError(row, f"column {name!r} is infinite; {remedy}")
+    return numbers
 
 
 def _categories(cells: pa.ChunkedArray, style: Style) -> tuple[NDArray[Any], pa.Array]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 import unicodedata
 from pathlib import Path
 from typing import Any
@@ -12,13 +11,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
 from skel.tables.cells import ALWAYS_MISSING, ANY_NUMBER, Style, first_row, parse_column
-from skel.tables.files import read_utf8
-from skel.tables.layout import Layout, data_rows, find_layout, ragged_row
+from skel.tables.files import Text, read_utf8
+from skel.tables.layout import Layout, data_rows, find_layout
 from skel.tables.options import ReadOptions
-from skel.tables.parallel import each_column, local_workers
+from skel.tables.parallel import each_column
 from skel.tables.problems import (
     CellError,
     DataError,
@@ -28,10 +26,9 @@ from skel.tables.problems import (
     require_columns,
     warn,
 )
-from skel.tables.schema import CATEGORICAL, NUMERIC, Kind, Schema, default_names
+from skel.tables.schema import CATEGORICAL, NUMERIC, Kind, Schema
+from skel.tables.splitting import is_blank, sample, split
 
-_MIN_BLOCK_BYTES = 1 << 22
-_BLOCK_BYTES_PER_COLUMN = 1 << 12  # so that a wide table's blocks still hold many rows
 _MOST_LEVELS_COMPARED = 10_000
 _NO_HEADER = "pass --no-header if the file has none, or --header-line to say where it is"
 
@@ -44,9 +41,12 @@ def read_delimited(path: Path, options: ReadOptions, schema: Schema | None) -> d
             f"{path}: took line {layout.header_line} for the header, and skipped "
             f"{counted(layout.n_title_rows, 'line')} of text above it"
         )
+    numeric, decimal = _learn_from_sample(data, layout, options, schema)
     try:
-        cells = _named(path, layout, _split(data, layout))
-        columns = _parse(cells, _kinds(list(cells), options, schema), layout, options)
+        cells = _named(path, layout, split(data, layout, numeric, decimal))
+        columns = _parse(
+            cells, _kinds(list(cells), options, schema), _style(layout, options), decimal
+        )
     except CellError as error:
         row = next(itertools.islice(data_rows(data, layout), error.row, None))
         raise DataError(f"line {row.line}: {error.cause}") from None
@@ -57,62 +57,45 @@ def read_delimited(path: Path, options: ReadOptions, schema: Schema | None) -> d
     return columns
 
 
-def _split(data: bytes, layout: Layout) -> list[pa.ChunkedArray]:
-    """Cut the file into columns of text, leaving out blank rows."""
-
-    def skip_if_blank(row: Any) -> str:
-        return "error" if row.text.replace(layout.separator, "").strip() else "skip"
-
-    if next(data_rows(data, layout), None) is None:
-        raise DataError("the table has a header but no rows")
-    keys = default_names(len(layout.names))
-    block_size = min(max(_MIN_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(keys)), 1 << 30)
-    quotes = b'"' in data
+def _learn_from_sample(
+    data: Text, layout: Layout, options: ReadOptions, schema: Schema | None
+) -> tuple[set[int], str | None]:
+    """Find the columns of a large file that Arrow may parse as numbers, and their decimal mark."""
+    style = _style(layout, options)
+    if (lines := sample(data, layout)) is None:
+        return set(), None
     try:
-        table = csv.read_csv(
-            pa.BufferReader(data),
-            csv.ReadOptions(
-                column_names=keys,
-                skip_rows=layout.lines_before_data,
-                block_size=block_size,
-                use_threads=local_workers() > 1,
-            ),
-            csv.ParseOptions(
-                delimiter=layout.separator,
-                newlines_in_values=quotes,
-                invalid_row_handler=skip_if_blank,
-            ),
-            csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False),
-        )
-    except pa.ArrowInvalid as error:
-        raise DataError(ragged_row(data, layout) or str(error)) from None
-    columns = _without_blank_rows(table).columns
-    # Arrow takes all that follows an unclosed quotation mark for the last cell.
-    if quotes and "\n" in columns[-1][-1].as_py() and not data.rstrip().endswith(b'"'):
-        raise CellError(len(columns[-1]) - 1, "a quotation mark is left open")
-    return columns
+        kinds = _kinds(layout.names, options, schema)
+        parsed = {
+            position: parse_column(name, cells, kinds[name], style)
+            for position, (name, cells) in enumerate(
+                zip(layout.names, split(lines, layout), strict=True)
+            )
+            if name in kinds and kinds[name] != CATEGORICAL
+        }
+    except DataError:  # the whole file will show whether the fault is real, and where it is
+        return set(), None
+    numeric = {
+        position
+        for position, (values, _) in parsed.items()
+        if isinstance(values, np.ndarray) and not np.isnan(values).all()
+    }
+    marks = {column.decimal for column in parsed.values()} - {None}
+    sure = options.decimal or (None if style.doubt_points else ".")
+    return numeric, marks.pop() if len(marks) == 1 else sure
 
 
-def _is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells))
-
-
-def _without_blank_rows(table: pa.Table) -> pa.Table:
-    blank = _is_blank(table.column(0))
-    for column in table.columns[1:]:
-        if not pc.any(blank).as_py():
-            return table
-        blank = pc.and_(blank, _is_blank(column))
-    return table.filter(pc.invert(blank))
+def _style(layout: Layout, options: ReadOptions) -> Style:
+    return Style((*ALWAYS_MISSING, *options.missing), options.decimal, layout.separator == ";")
 
 
 def _named(path: Path, layout: Layout, cells: list[pa.ChunkedArray]) -> dict[str, pa.ChunkedArray]:
     """Name the columns. An unnamed one must be empty, or first: pandas and R put row labels so."""
-    names = [_unquoted(name) for name in layout.names]
+    names = layout.names
     if twice := repeated(filter(None, names)):
         raise DataError(f"line {layout.header_line} has {quoted(twice)} twice; {_NO_HEADER}")
     for position, (name, column) in enumerate(zip(names, cells, strict=True)):
-        if name or (row := first_row(pc.invert(_is_blank(column)))) is None:
+        if name or (row := first_row(pc.invert(is_blank(column)))) is None:
             continue
         if position > 0:
             raise CellError(
@@ -122,11 +105,6 @@ def _named(path: Path, layout: Layout, cells: list[pa.ChunkedArray]) -> dict[str
             )
         warn(f"{path}: left out the first column, which has no name, as row labels")
     return {name: column for name, column in zip(names, cells, strict=True) if name}
-
-
-def _unquoted(name: str) -> str:
-    """Drop the quotation marks that a space after the separator keeps from being syntax."""
-    return name[1:-1] if re.fullmatch('"[^"]*"', name) else name
 
 
 def _kinds(names: list[str], options: ReadOptions, schema: Schema | None) -> dict[str, Kind | None]:
@@ -143,16 +121,17 @@ def _kinds(names: list[str], options: ReadOptions, schema: Schema | None) -> dic
 def _parse(
     cells: dict[str, pa.ChunkedArray],
     kinds: dict[str, Kind | None],
-    layout: Layout,
-    options: ReadOptions,
+    style: Style,
+    arrows_mark: str | None,
 ) -> dict[str, Any]:
-    style = Style((*ALWAYS_MISSING, *options.missing), options.decimal, layout.separator == ";")
     n_rows = max(map(len, cells.values()), default=0)
     parsed = each_column(
         lambda name: parse_column(name, cells[name], kinds[name], style), list(kinds), n_rows
     )
     columns = {name: column.values for name, column in zip(kinds, parsed, strict=True)}
     marks = {column.decimal for column in parsed} - {None}
+    if any(pa.types.is_floating(column.type) for column in cells.values()):
+        marks |= {arrows_mark} - {None}
     for name in [name for name, values in columns.items() if values is None]:
         if len(marks) != 1:
             row = first_row(pc.match_substring_regex(cells[name], "[.,]")) or 0

@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import codecs
+import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from skel.tables.problems import DataError
+
+# UTF-8. Search it with `holds`, since `in` would go through a map byte by byte.
+Text = bytes | mmap.mmap
+
+_BYTES_WORTH_MAPPING = 1 << 22
 
 
 class FileError(DataError):
@@ -26,10 +34,15 @@ def naming(path: str | PathLike[str]) -> Iterator[None]:
         raise FileError(f"{path}: {error}") from None
 
 
-def read_utf8(path: Path, encoding: str) -> bytes:
+def read_utf8(path: Path, encoding: str) -> Text:
     """Return a text file's content as UTF-8, with no byte-order mark."""
+    with path.open("rb") as file:
+        large = path.stat().st_size > _BYTES_WORTH_MAPPING
+        data: Text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
+    if encoding == "utf-8" and np.frombuffer(data, np.uint8).max(initial=0) < 128:
+        return data  # decoding and copying would take half as long again as parsing
     try:
-        return path.read_bytes().decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+        return str(data, encoding).encode().removeprefix(codecs.BOM_UTF8)
     except LookupError:
         raise DataError(f"there is no encoding called {encoding!r}") from None
     except UnicodeDecodeError as error:
@@ -38,3 +51,11 @@ def read_utf8(path: Path, encoding: str) -> bytes:
             f"line {line} is not {encoding} text; if this is a text file, name its encoding, "
             "as in --encoding cp1252 or --encoding utf-16"
         ) from None
+
+
+def holds(data: Text, part: bytes) -> bool:
+    return data.find(part, 0) >= 0
+
+
+def with_line_feeds(data: Text) -> bytes:
+    return data[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -9,6 +9,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import pyarrow as pa
+
+from skel.tables.files import Text
 from skel.tables.options import ReadOptions
 from skel.tables.problems import DataError, counted
 from skel.tables.schema import default_names
@@ -37,7 +40,7 @@ class Layout(NamedTuple):
     n_title_rows: int
 
 
-def find_layout(data: bytes, options: ReadOptions) -> Layout:
+def find_layout(data: Text, options: ReadOptions) -> Layout:
     separators = options.separator or _SEPARATORS
     heads = {separator: _head(data, separator, options.header_line) for separator in separators}
     separator = max(separators, key=lambda separator: _regularity(heads[separator]))
@@ -55,12 +58,12 @@ def find_layout(data: bytes, options: ReadOptions) -> Layout:
     return Layout(separator, _names(header, body), header.line, header.last_line, titles)
 
 
-def data_rows(data: bytes, layout: Layout) -> Iterator[Row]:
+def data_rows(data: Text, layout: Layout) -> Iterator[Row]:
     """Yield the rows that have data, slowly: this is for finding the line of a fault."""
     return _rows(data, layout.separator, layout.lines_before_data)
 
 
-def ragged_row(data: bytes, layout: Layout) -> str | None:
+def ragged_row(data: Text, layout: Layout) -> str | None:
     """Describe the first row that does not fit the header."""
     width = len(layout.names)
     for index, row in enumerate(data_rows(data, layout)):
@@ -75,8 +78,8 @@ def ragged_row(data: bytes, layout: Layout) -> str | None:
     return None
 
 
-def _rows(data: bytes, separator: str, skip: int) -> Iterator[Row]:
-    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+def _rows(data: Text, separator: str, skip: int) -> Iterator[Row]:
+    lines = io.TextIOWrapper(pa.BufferReader(data), encoding="utf-8", newline="")
     reader = csv.reader(itertools.islice(lines, skip, None), delimiter=separator)
     line = skip + 1
     try:
@@ -89,7 +92,7 @@ def _rows(data: bytes, separator: str, skip: int) -> Iterator[Row]:
         raise DataError(f"line {line}: {error}; is a quotation mark left open?") from None
 
 
-def _head(data: bytes, separator: str, header_line: int | None) -> list[Row]:
+def _head(data: Text, separator: str, header_line: int | None) -> list[Row]:
     head: list[Row] = []
     size = 0
     try:

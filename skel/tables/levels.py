@@ -96,7 +96,7 @@ def _factorize(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def _addresses(objects: NDArray[Any]) -> NDArray[np.intp]:
-    return np.frombuffer(np.ascontiguousarray(objects).data.toreadonly().tobytes(), np.intp)
+    return np.frombuffer(objects.tobytes(), np.intp)
 
 
 def _repeats_objects(values: NDArray[Any]) -> bool:

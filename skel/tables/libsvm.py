@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skel.tables.cells import PLAIN_NUMBER, first_row
-from skel.tables.files import naming, read_utf8
+from skel.tables.files import naming, read_utf8, with_line_feeds
 from skel.tables.parallel import each_column
 from skel.tables.problems import DataError, counted, quoted, warn
 
@@ -53,9 +53,7 @@ def read_libsvm(
     the training file, so that its columns line up; those beyond it are left out, with a warning.
     """
     with naming(path):
-        data = read_utf8(Path(path), encoding)
-        if b"\r" in data:
-            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        data = with_line_feeds(read_utf8(Path(path), encoding))
         parts = each_column(lambda part: _parse(data, *part), _cut(data), _BLOCK_BYTES)
         if not any(len(part.lines) for part in parts):
             raise DataError("the file has no rows")

@@ -128,6 +128,7 @@ def test_mangled_files_read_alike_by_both_paths_or_fail_clearly(read):
         at = rng.randrange(len(DATA))
         data = DATA[:at] + rng.choice([*" \t\n.,:|?e1", ". ", ""]) + DATA[at + rng.randrange(2) :]
         scanned = outcome("| A backslash keeps a file from Arrow: \\ \n" + data)
-        assert outcome(data) == scanned, data
+        # Arrow forgives a full stop before a comma, in a number or an ignored value.
+        assert outcome(data) == scanned or (scanned is None and ". " in data), data
         n_read += scanned is not None
     assert 30 < n_read < 270

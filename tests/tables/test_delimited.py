@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import skel
-from skel.tables import CATEGORICAL, Column, DataError, DataWarning, read_table
+from skel.tables import CATEGORICAL, Column, DataError, DataWarning, read_table, splitting
+from skel.tables.layout import Layout
 
 CLEAN = "town,price,n,sold\nYork,1234.5,1,yes\nBath,-0.25,,no\nYork,7,3,no\n"
 
@@ -167,3 +168,40 @@ def test_a_file_of_many_blocks_round_trips(read):
     )
     with skel.threads(2):
         pd.testing.assert_frame_equal(read(frame.to_csv(index=False)), frame, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [
+        ("1,2,a", "1.5,NA,a"),
+        ("1,2,a", " NA , 3 ,a"),
+        ("1,2,a", ",,"),
+        ("1,2,a", "NA,NA,"),
+        ("1,2,a", "1,ten,a"),
+        ("1,2,a", "1,true,a"),
+        ("1,2,a", "1,inf,a"),
+        ("1,2,a", "1,2"),
+        ("1,,a", "1,2020-01-01,a"),
+        ("1,007,a", "1,8,a"),
+        ("1.5,2,a", '1,"1,234",a'),
+        ("1;2;a", "1.234;2;a"),
+        ("1;2;a", "1,5;2;a"),
+        ("1,5;2;a", "1;1.234;a"),
+        ("1,5;2;a", "1.5;2;a"),
+    ],
+)
+def test_an_odd_row_that_the_sample_misses_reads_as_in_a_small_file(read, monkeypatch, usual, odd):
+    header = "a;b;c" if ";" in usual else "a,b,c"
+    content = "\n".join([header, *[usual] * 300, odd, *[usual] * 20_000])
+
+    def outcome():
+        try:
+            return repr(read(content).to_dict("list"))
+        except DataError as error:
+            return str(error)
+
+    small = outcome()
+    monkeypatch.setattr(splitting, "_SAMPLE_PART_BYTES", 1)
+    sampled = splitting.sample(content.encode(), Layout(",", ["a", "b", "c"], 1, 1, 0))
+    assert sampled and odd.encode() not in sampled.splitlines()
+    assert (outcome() == small) is True  # a bare comparison would have pytest diff long texts

@@ -1,0 +1,110 @@
+"""Cut a delimited file into columns, with Arrow."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from skel.tables.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS
+from skel.tables.files import Text, holds
+from skel.tables.layout import Layout, data_rows, ragged_row
+from skel.tables.parallel import local_workers
+from skel.tables.problems import CellError, DataError
+from skel.tables.schema import default_names
+
+_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES_PER_COLUMN = 1 << 11  # so that a wide table's blocks still hold many rows
+_NO_MARK = "\x01"
+_EXPECTED_TYPES = {pa.string(), pa.int64(), pa.float64()}
+_SAMPLE_PARTS = 16
+_SAMPLE_PART_BYTES = 1 << 13
+
+
+def split(
+    data: Text, layout: Layout, numeric: Collection[int] = (), decimal: str | None = None
+) -> list[pa.ChunkedArray]:
+    """Return columns of text, without the blank rows.
+
+    The columns at the positions `numeric` come as numbers instead, if all their cells are plain
+    numbers. Those may have a fraction only if the `decimal` mark is given.
+    """
+    if next(data_rows(data, layout), None) is None:
+        raise DataError("the table has a header but no rows")
+    quotes = holds(data, b'"')
+    try:
+        table = _read(data, layout, numeric, decimal, quotes)
+    except pa.ArrowInvalid as error:
+        raise DataError(ragged_row(data, layout) or str(error)) from None
+    blank = _blank_rows(table)
+    # Only the text can tell a blank row from a row of missing numbers.
+    if numeric and (blank is not None or not _EXPECTED_TYPES.issuperset(table.schema.types)):
+        return split(data, layout)
+    if blank is not None:
+        table = table.filter(pc.invert(blank))
+    # Arrow takes all that follows an unclosed quotation mark for the last cell.
+    last = str(table.columns[-1][-1].as_py())
+    if quotes and "\n" in last and not data[-1024:].rstrip().endswith(b'"'):
+        raise CellError(table.num_rows - 1, "a quotation mark is left open")
+    return list(table.columns)
+
+
+def sample(data: Text, layout: Layout) -> Text | None:
+    """Return the start of a large file, followed by whole lines from all through it."""
+    n_columns = len(layout.names)
+    part_bytes = max(_SAMPLE_PART_BYTES, 100 * n_columns)
+    if len(data) < 16 * _SAMPLE_PARTS * part_bytes:
+        return None
+
+    def line_start(near: int) -> int:
+        return near and (data.find(b"\n", near) + 1 or len(data))
+
+    starts = [
+        part * (len(data) - part_bytes) // (_SAMPLE_PARTS - 1) for part in range(_SAMPLE_PARTS)
+    ]
+    return b"".join(data[line_start(start) : line_start(start + part_bytes)] for start in starts)
+
+
+def is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pa.types.is_string(cells.type):
+        return cells.is_null()
+    return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells))
+
+
+def _read(
+    data: Text, layout: Layout, numeric: Collection[int], decimal: str | None, quotes: bool
+) -> pa.Table:
+    def skip_if_blank(row: Any) -> str:
+        return "error" if row.text.replace(layout.separator, "").strip() else "skip"
+
+    keys = default_names(len(layout.names))
+    return csv.read_csv(
+        pa.BufferReader(data),
+        csv.ReadOptions(
+            column_names=keys,
+            skip_rows=layout.lines_before_data,
+            block_size=min(max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(keys)), 1 << 30),
+            use_threads=local_workers() > 1,
+        ),
+        csv.ParseOptions(
+            delimiter=layout.separator, newlines_in_values=quotes, invalid_row_handler=skip_if_blank
+        ),
+        csv.ConvertOptions(
+            column_types={key: pa.string() for at, key in enumerate(keys) if at not in numeric},
+            null_values=[*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS],
+            decimal_point=decimal or _NO_MARK,
+            check_utf8=False,
+        ),
+    )
+
+
+def _blank_rows(table: pa.Table) -> pa.ChunkedArray | None:
+    blank = None
+    for column in sorted(table.columns, key=lambda column: pa.types.is_string(column.type)):
+        blank = is_blank(column) if blank is None else pc.and_(blank, is_blank(column))
+        if not pc.any(blank).as_py():
+            return None
+    return blank

@@ -99,19 +99,17 @@ def _in_memory(table: Any) -> Any:
         return table.collect()
     if _library(table) != "dask":
         return table
-    if not hasattr(table, "columns") and not hasattr(table, "cat"):
-        return table.compute()
-    # Levels that Dask does not know would come in the order of the partitions.
     whole = table.compute()
-    if whole.ndim == 1:
-        return whole if table.cat.known else _with_sorted_levels(whole)
-    for name in whole.select_dtypes("category"):
-        if not table[name].cat.known:
-            whole[name] = _with_sorted_levels(whole[name])
-    return whole
+    if isinstance(whole, pd.DataFrame):
+        for name in whole.select_dtypes("category"):
+            whole[name] = _with_settled_levels(whole[name], table[name])
+    return _with_settled_levels(whole, table) if isinstance(whole, pd.Series) else whole
 
 
-def _with_sorted_levels(series: pd.Series) -> pd.Series:
+def _with_settled_levels(series: pd.Series, lazy: Any) -> pd.Series:
+    """Sort levels that Dask did not know, which would come in the order of the partitions."""
+    if series.dtype != "category" or lazy.cat.known:
+        return series
     return series.cat.reorder_categories(series.cat.categories.sort_values())
 
 

@@ -1,0 +1,133 @@
+"""A tree as text, in C4.5's layout."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from c45.export import branch_levels
+from skel.mining.terminal import printable
+from skel.tables import NUMERIC, Level
+from skel.tables.problems import counted
+
+if TYPE_CHECKING:
+    from c45.model import TreeModel
+
+Style = Callable[[str, str], str]
+_INDENT = "|   "
+
+
+def _plain(text: str, style: str) -> str:
+    return text
+
+
+def tree_lines(
+    model: TreeModel, *, width: int = 80, most_lines: int | None = None, style: Style = _plain
+) -> Iterator[str]:
+    """Yield a line for each branch: a node's leaves first, then its subtrees.
+
+    A subtree that would overrun `width` moves to the end, as [S1], [S2] and so on, which keeps the
+    text linear in the size of the tree. With `most_lines`, the lighter subtrees are folded.
+    """
+    return _Printer(model, width, most_lines, style).lines()
+
+
+def number_text(number: float) -> str:
+    """Write the shortest text that parses back to the same double.
+
+    >>> number_text(75.0), number_text(1e-8), number_text(0.1 + 0.2)
+    ('75', '1e-08', '0.30000000000000004')
+    """
+    return repr(float(number)).removesuffix(".0")
+
+
+class _Printer:
+    def __init__(self, model: TreeModel, width: int, most_lines: int | None, style: Style) -> None:
+        self.model, self.width, self.style = model, width, style
+        tree = model.tree
+        self.first_child, self.n_branches = tree.first_child.tolist(), tree.n_branches.tolist()
+        self.cases, self.errors = tree.cases.tolist(), tree.errors.tolist()
+        self.classes = [printable(level) for level in model.target.levels]
+        self.is_open = [count > 0 for count in self.n_branches]
+        self.sizes: list[int] = []
+        if most_lines is not None and model.n_nodes - 1 > most_lines:
+            self._fold(most_lines)
+
+    def lines(self) -> Iterator[str]:
+        if not self.is_open[0]:
+            yield self._outcome(0, self.style)
+            return
+        roots = [0]
+        for number, root in enumerate(roots):  # the list grows as subtrees move to the end
+            if number:
+                yield from ("", self.style(f"Subtree [S{number}]", "bold"), "")
+            yield from self._subtree(root, roots)
+
+    def _subtree(self, root: int, roots: list[int]) -> Iterator[str]:
+        path = [iter(self._branches(root))]
+        while path:
+            if (branch := next(path[-1], None)) is None:
+                path.pop()
+                continue
+            child, condition = branch
+            line = self.style(_INDENT * (len(path) - 1), "dim") + condition
+            if not self.is_open[child]:
+                yield f"{line} {self._outcome(child, self.style)}"
+            elif self._overruns(below := self._branches(child), len(path)):
+                roots.append(child)
+                yield f"{line} [S{len(roots) - 1}]"
+            else:
+                path.append(iter(below))
+                yield line
+
+    def _children(self, node: int) -> range:
+        return range(self.first_child[node], self.first_child[node] + self.n_branches[node])
+
+    def _branches(self, node: int) -> list[tuple[int, str]]:
+        column = self.model.schema[self.model.tree.attribute[node]]
+        name = printable(column.name)
+        if column.kind == NUMERIC:
+            threshold = number_text(self.model.tree.threshold[node])
+            conditions = [f"{name} <= {threshold} :", f"{name} > {threshold} :"]
+        else:
+            conditions = [f"{name} {_among(group)}:" for group in branch_levels(self.model, node)]
+        branches = zip(self._children(node), conditions, strict=True)
+        return sorted(branches, key=lambda branch: self.is_open[branch[0]])
+
+    def _overruns(self, branches: list[tuple[int, str]], depth: int) -> bool:
+        indent = depth * len(_INDENT)
+        longest = max(
+            len(condition if self.is_open[child] else f"{condition} {self._outcome(child, _plain)}")
+            for child, condition in branches
+        )
+        # Long lines near the margin would gain little from a move.
+        return indent + longest > self.width and indent > self.width // 4
+
+    def _outcome(self, node: int, style: Style) -> str:
+        label = style(self.classes[self.model.tree.label[node]], "cyan")
+        errors = f"/{self.errors[node]:.1f}" if self.errors[node] > 1e-9 else ""
+        remark = f"({self.cases[node]:.1f}{errors})"
+        if self.n_branches[node]:
+            remark += f" [+{counted(self.sizes[node] - 1, 'node')}]"
+        return f"{label} {style(remark, 'dim')}"
+
+    def _fold(self, most_lines: int) -> None:
+        """Open the root, and then the heaviest tests whose branches still fit."""
+        self.sizes = [1] * len(self.cases)
+        for node in reversed(range(len(self.sizes))):
+            self.sizes[node] += sum(self.sizes[child] for child in self._children(node))
+        self.is_open = [False] * len(self.sizes)
+        waiting = [(0.0, 0)]
+        while waiting:
+            _, node = heapq.heappop(waiting)
+            if node == 0 or 0 < self.n_branches[node] <= most_lines:
+                self.is_open[node] = True
+                most_lines -= self.n_branches[node]
+                for child in self._children(node):
+                    heapq.heappush(waiting, (-self.cases[child], child))
+
+
+def _among(levels: list[Level]) -> str:
+    listed = ",".join(map(printable, levels))
+    return f"= {listed}" if len(levels) == 1 else f"in {{{listed}}}"

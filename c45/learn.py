@@ -51,8 +51,9 @@ def learn(
     cases = Cases(cases.lists[:1], cases.weights)  # pruning needs no sorted list
     grown = growth.run(options)
     find_thresholds(grown, legend)
+    unpruned = in_own_terms(grown, legend)
     if not options.prune:
-        return Trees(in_own_terms(grown, legend), None)
+        return Trees(unpruned, None)
 
     report("Pruning", 0)
-    return Trees(in_own_terms(grown, legend), in_own_terms(prune(grown, cases, table), legend))
+    return Trees(unpruned, in_own_terms(prune(grown, cases, table), legend))

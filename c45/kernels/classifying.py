@@ -27,12 +27,13 @@ def classify(
         while n_waiting:
             n_waiting -= 1
             node, share = np.uint32(nodes[n_waiting]), shares[n_waiting]
-            while (attribute := tree.attribute[node]) != LEAF:
+            while tree.attribute[node] != LEAF:
+                attribute = np.uint32(tree.attribute[node])
                 branch = _branch(tree, node, numeric[attribute], values[attribute, row])
                 if branch == NO_BRANCH:
                     break
                 node = np.uint32(tree.first_child[node] + branch)
-            if attribute != LEAF:
+            if tree.attribute[node] != LEAF:
                 first = tree.first_child[node]
                 for child in range(first, first + tree.n_branches[node]):
                     if tree.cases[child] > 0:

@@ -134,7 +134,7 @@ def _cuts_within(
 def _count_changes(entries: Entries, packing: Packing) -> int:
     changes = 0
     for i in range(len(entries) - 1):
-        changes += (entries[i] ^ entries[i + 1]) >= (1 << packing.rank_shift)
+        changes += _differ(entries[i], entries[i + 1], packing)
     return changes
 
 
@@ -192,18 +192,31 @@ def _search(
         terms[k] = xlogx(lows[k]) + xlogx(totals[k] - lows[k])
         bits += terms[k]
     best, best_cut, best_low = -math.inf, 0, 0.0
-    for cut in range(stretch * length + 1, min((stretch + 1) * length, last) + 1):
-        entry = entries[np.uint64(cut - 1)]
-        k, weight = int(class_of(entry, packing)), weight_of(case_of(entry, packing), weights)
+    stop, after_cut = min((stretch + 1) * length, last), False
+    for cut in range(stretch * length + 1, stop + 1):
+        entry, following = entries[np.uint64(cut - 1)], entries[np.uint64(cut)]
+        label, weight = class_of(entry, packing), weight_of(case_of(entry, packing), weights)
         low += weight
-        lows[k] += weight
-        term = xlogx(lows[k]) + xlogx(totals[k] - lows[k])
-        bits += term - terms[k]
-        terms[k] = term
-        if cut >= first and rank_of(entry, packing) != rank_of(entries[np.uint64(cut)], packing):
-            gain = bits - xlogx(low) - xlogx(known - low)
-            if gain > best:
-                best, best_cut, best_low = gain, cut, low
-                if gain >= enough:
-                    break
+        lows[label] += weight
+        is_cut = cut >= first and _differ(entry, following, packing)
+        # Within a run of one class the gain is convex, so its peak is at one of the run's ends.
+        inside_run = after_cut and cut < stop and enough == math.inf
+        inside_run = inside_run and _differ(following, entries[np.uint64(cut + 1)], packing)
+        after_cut = is_cut
+        if label == class_of(following, packing) and (inside_run or not is_cut):
+            continue
+        term = xlogx(lows[label]) + xlogx(totals[label] - lows[label])
+        bits += term - terms[label]
+        terms[label] = term
+        gain = bits - xlogx(low) - xlogx(known - low) if is_cut else -math.inf
+        if gain > best:
+            best, best_cut, best_low = gain, cut, low
+            if gain >= enough:
+                break
     return best, best_cut, best_low
+
+
+@subkernel
+def _differ(entry: int, other: int, packing: Packing) -> bool:
+    """Whether two entries have different ranks."""
+    return (entry ^ other) >= (1 << packing.rank_shift)

@@ -101,7 +101,7 @@ def grow(
             table, column, scores, cases, entries, weights, tree, frame["node"], used,
             histogram, blocks, routes,
         )  # fmt: skip
-        if n_cases < 0 or start + n_cases > arena.lists.shape[1]:
+        if n_cases < 0 or start + n_cases >= arena.lists.shape[1]:
             used["cases"] = start + max(n_cases, 0)
             if n_cases >= 0:
                 used["nodes"], used["groups"] = node["first_child"], frame["n_groups"]

@@ -1,7 +1,7 @@
 """Send a node's cases down its branches, when growing and when pruning alike.
 
 A case with an unknown value goes down every branch that has a known one, with that branch's share
-of its weight. In each child, such cases come after the known ones.
+of its weight. In each child, such cases come first, so each has one number in them all.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from c45.kernels import kernel, subkernel
-from c45.kernels.counts import clear, total
+from c45.kernels.counts import add, clear, total
 from c45.kernels.table import (
     Entries,
     Floats,
@@ -23,8 +23,10 @@ from c45.kernels.table import (
     rank_of,
     weight_of,
 )
-from c45.kernels.workspace import Routes
+from c45.kernels.workspace import CHUNK, LANES, Routes
 from c45.tree import NO_GROUPS
+
+_LEFT, _RIGHT, _SIDE_BITS = 1, 2, 2
 
 
 @kernel
@@ -97,13 +99,19 @@ def _count_branches(
             counts[b, 1] = seconds >> packing.class_shift
             counts[b, 0] = size - counts[b, 1]
         return
-    for b in range(n_branches + 1):
-        sizes[b] = 0
-        clear(counts[b])
+    # Many cases are tallied in lanes, so that an addition need not wait for the one before it.
+    n_rows = n_branches + 1
+    n_lanes = LANES if len(cases) > 16 * n_rows * counts.shape[1] else 1
+    for row in range(n_lanes * n_rows):
+        sizes[row] = 0
+        clear(counts[row])
     for i in range(len(cases)):
-        taken = np.uint32(branch[i])
+        taken = np.uint32((i & (n_lanes - 1)) * n_rows + branch[i])
         sizes[taken] += 1
         counts[taken, class_of(cases[i], packing)] += weight_of(i, weights)
+    for row in range(n_lanes * n_rows - 1, n_branches, -1):
+        sizes[row - n_rows] += sizes[row]
+        add(counts[row], counts[row - n_rows])
 
 
 @kernel
@@ -116,65 +124,104 @@ def split_cases(
     new_weights: Floats,
 ) -> None:
     """Write the children's cases side by side. `new_weights` is empty if they all weigh 1."""
-    branch, slot, cursors = routes.branch, routes.slot, routes.cursors
+    branch, slot, starts, cursors = routes.branch, routes.slot, routes.starts, routes.cursors
     n_unknown = routes.sizes[n_branches]
-    if n_branches == 2 and n_unknown == 0:  # both cursors stay in registers
-        left, right = 0, routes.starts[1]
-        for i in range(len(cases)):
-            goes_right = branch[i]
-            place = np.uint32(left + ((right - left) & -goes_right))
-            left, right = left + 1 - goes_right, right + goes_right
-            slot[i], new_cases[place] = place, cases[i]
-            if len(new_weights):
-                new_weights[place] = weights[i]
+    if n_branches == 2 and n_unknown == 0:
+        _split_cases_in_two(cases, weights, branch, starts[1], slot, new_cases, new_weights)
         return
     for b in range(n_branches):
-        cursors[b] = routes.starts[b]
+        cursors[b] = n_unknown
     cursors[n_branches] = 0
     for i in range(len(cases)):
         taken = np.uint32(branch[i])
-        slot[i] = place = np.uint32(cursors[taken])
-        cursors[taken] += 1
+        number = cursors[taken]
+        cursors[taken] = number + 1
         if taken < n_branches:
+            slot[i] = number << _SIDE_BITS | (_LEFT + (taken & 1))
+            place = np.uint32(starts[taken] + number)
             new_cases[place] = cases[i]
             if len(new_weights):
                 new_weights[place] = weight_of(i, weights)
             continue
-        for b in routes.reached:
-            if b < 0:
+        slot[i] = number << _SIDE_BITS | _LEFT | _RIGHT
+        for reached in routes.reached:
+            if reached < 0:
                 break
-            copy = routes.starts[b] + routes.sizes[b] - n_unknown + place
-            new_cases[copy] = cases[i]
-            new_weights[copy] = weight_of(i, weights) * routes.shares[b]
+            new_cases[starts[reached] + number] = cases[i]
+            new_weights[starts[reached] + number] = weight_of(i, weights) * routes.shares[reached]
+
+
+@subkernel
+def _split_cases_in_two(
+    cases: Entries,
+    weights: Floats,
+    branch: Ints,
+    boundary: int,
+    slot: Ints,
+    new_cases: Entries,
+    new_weights: Floats,
+) -> None:
+    """The commonest split, with its cursors in registers and masks in place of branches."""
+    right = 0
+    for i in range(len(cases)):
+        side = np.int64(branch[i])
+        number = ((i - right) & (side - 1)) | (right & -side)
+        right += side
+        place = np.uint32(number + (boundary & -side))
+        slot[i] = number << _SIDE_BITS | (_LEFT + side)
+        new_cases[place] = cases[i]
+        if len(weights):
+            new_weights[place] = weights[i]
 
 
 @kernel
 def split_list(
     entries: Entries, packing: Packing, n_branches: int, routes: Routes, new_entries: Entries
 ) -> None:
-    """After `split_cases`, write the children's lists side by side, each still in order."""
-    slot, starts, cursors = routes.slot, routes.starts, routes.cursors
-    n_unknown = routes.sizes[n_branches]
-    if n_branches == 2 and n_unknown == 0:
-        left, right, boundary = 0, starts[1], starts[1]
-        for i in range(len(entries)):
-            case = case_of(entries[i], packing)
-            goes_right = (boundary - 1 - slot[case]) >> 63  # a mask, so that nothing branches
-            place = np.uint32(left + ((right - left) & goes_right))
-            new_entries[place] = entries[i] - case + slot[case] - (boundary & goes_right)
-            left, right = left + 1 + goes_right, right - goes_right
+    """After `split_cases`, write the children's lists side by side, each still in order.
+
+    `new_entries` needs room for one more.
+    """
+    if n_branches == 2:
+        _split_list_in_two(entries, packing, routes, new_entries)
         return
+    cursors = routes.cursors
     for b in range(n_branches):
-        cursors[b] = starts[b]
+        cursors[b] = routes.starts[b]
     for i in range(len(entries)):
         case = case_of(entries[i], packing)
-        taken, entry = np.uint32(routes.branch[case]), entries[i] - case + slot[case]
+        taken = np.uint32(routes.branch[case])
+        entry = entries[i] - case + (routes.slot[case] >> _SIDE_BITS)
         if taken < n_branches:
-            new_entries[np.uint64(cursors[taken])] = entry - starts[taken]
+            new_entries[np.uint64(cursors[taken])] = entry
             cursors[taken] += 1
             continue
-        for b in routes.reached:
-            if b < 0:
+        for reached in routes.reached:
+            if reached < 0:
                 break
-            new_entries[cursors[b]] = entry + routes.sizes[b] - n_unknown
-            cursors[b] += 1
+            new_entries[cursors[reached]] = entry
+            cursors[reached] += 1
+
+
+@subkernel
+def _split_list_in_two(
+    entries: Entries, packing: Packing, routes: Routes, new_entries: Entries
+) -> None:
+    """Write each entry to both sides, and advance only where it belongs: nothing branches."""
+    slots, boundary, case_mask = routes.cursors, routes.starts[1], (1 << packing.class_shift) - 1
+    left, right, first_right = 0, boundary, 0
+    for start in range(0, len(entries), CHUNK):
+        chunk, had_none = entries[start : start + CHUNK], right == boundary
+        for i in range(len(chunk)):  # a loop of its own lets the cache misses overlap
+            slots[i] = routes.slot[case_of(chunk[i], packing)]
+        for i in range(len(chunk)):
+            slot = slots[i]
+            entry = chunk[i] & ~case_mask | slot >> _SIDE_BITS
+            new_entries[np.uint64(left)] = new_entries[np.uint64(right)] = entry
+            left, right = left + (slot & _LEFT), right + ((slot & _RIGHT) >> 1)
+        if had_none:
+            for i in range(len(chunk)):
+                if slots[i] & _RIGHT:
+                    first_right = chunk[i] & ~case_mask | slots[i] >> _SIDE_BITS
+                    break
+    new_entries[boundary] = first_right  # the left side, once full, has written over it

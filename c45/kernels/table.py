@@ -59,6 +59,7 @@ class Table(NamedTuple):
     counted: NDArray[np.uint8]  # ranks, (rows, counted columns)
     listed: Ints  # ranks, (listed columns, rows)
     n_classes: int
+    most_branches: int  # that a test can have
     complete: bool  # no value is unknown
     packing: Packing
     rules: Rules

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c45.kernels.table import NUMBER, Entries, Floats, Ints, Table
+from c45.kernels.table import Entries, Floats, Ints, Table
 
 UNUSABLE = -1.0
+CHUNK = 256  # entries that are looked up together
+LANES = 4
 
 SCORE = np.dtype(
     [
@@ -53,7 +55,7 @@ class Blocks(NamedTuple):
 
     @classmethod
     def for_cases(cls, table: Table, n_cases: int) -> Blocks:
-        size = max(min(most_levels(table), n_cases), 2 * math.isqrt(n_cases)) + 3
+        size = max(min(table.most_branches, n_cases), 2 * math.isqrt(n_cases)) + 3
         return cls(
             np.empty((size, table.n_classes)),
             np.empty(size),
@@ -67,7 +69,7 @@ class Routes(NamedTuple):
     """Where a node's cases go. Cases with an unknown value count as one more, last, branch."""
 
     branch: Ints  # by case
-    slot: Ints  # by case: its place among the children's cases, or among the unknown ones
+    slot: Ints  # by case: its number in its child, and two bits for the sides that it goes to
     counts: Floats  # (branches, classes)
     shares: Floats  # by branch: its part of the known weight
     sizes: Entries  # by branch: its number of cases
@@ -77,12 +79,7 @@ class Routes(NamedTuple):
 
     @classmethod
     def for_cases(cls, table: Table, n_cases: int) -> Routes:
-        size = most_levels(table) + 2
+        size = LANES * (table.most_branches + 1)
         branch, slot = np.empty((2, n_cases), np.int32)
-        by_branch = np.empty((4, size), np.int64)
+        by_branch = np.empty((4, max(size, CHUNK)), np.int64)
         return cls(branch, slot, np.empty((size, table.n_classes)), np.empty(size), *by_branch)
-
-
-def most_levels(table: Table) -> int:
-    """The greatest number of branches that a test can have."""
-    return int(table.columns["n_values"][table.columns["test"] != NUMBER].max(initial=2))

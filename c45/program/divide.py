@@ -11,7 +11,7 @@ from c45.kernels import growing
 from c45.kernels.draft import Draft
 from c45.kernels.growing import FRAME, USED, Arena, Bounds
 from c45.kernels.table import Table
-from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes, most_levels
+from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes
 from c45.program.cases import UNWEIGHTED, Cases, OpenNode
 
 UNBOUNDED = Bounds(sys.maxsize, sys.maxsize, 0)
@@ -29,8 +29,8 @@ def divide(node: OpenNode, table: Table, bounds: Bounds, unbounded_up_to: int) -
     """Grow `node` as far as `bounds` allow, or to the end if it is small enough."""
     size = node.cases.size
     bounds = UNBOUNDED if size <= unbounded_up_to else bounds
-    piece, used = seedling(node, size // 4 + most_levels(table) + 1)
-    arena = _arena_with(node.cases, size if table.complete else 2 * size)
+    piece, used = seedling(node, size // 4 + table.most_branches + 1)
+    arena = _arena_with(node.cases, (size if table.complete else 2 * size) + 1)
     stack = np.empty(len(piece.nodes), FRAME)
     stack[0], used["frames"] = (0, 0, 0, 0, len(node.cases.weights) > 0), 1
     workspace = (
@@ -45,11 +45,11 @@ def divide(node: OpenNode, table: Table, bounds: Bounds, unbounded_up_to: int) -
         if status == growing.OUT_OF_BOUNDS:
             used["frames"] -= 1
             open_nodes.append(_leave_open(stack[used["frames"]], arena, piece))
-        elif used["cases"] > arena.lists.shape[1]:
+        elif used["cases"] >= arena.lists.shape[1]:
             arena = Arena(*(_widened(rows, 2 * used["cases"]) for rows in arena))
         else:
             piece = piece.with_room(
-                used["nodes"] + most_levels(table), used["groups"] + most_levels(table)
+                used["nodes"] + table.most_branches, used["groups"] + table.most_branches
             )
             stack = np.resize(stack, len(piece.nodes))
     return Expansion(node.place, piece.head(used["nodes"], used["groups"]), open_nodes)

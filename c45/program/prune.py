@@ -29,9 +29,8 @@ class _Subtree(NamedTuple):
     depth: int
 
 
-def prune(grown: Draft, cases: Cases, table: skel.Shared[Table]) -> Draft:
-    """Return a pruned copy of `grown`, whose thresholds must have been found."""
-    tree = grown.subtree()
+def prune(tree: Draft, cases: Cases, table: skel.Shared[Table]) -> Draft:
+    """Return the pruned tree. `tree` must have its thresholds, and is used up."""
     pruning.prune_by_counts(tree, table.value.rules)
     if tree.nodes[0]["pruned"]:
         return _trim_groups(tree.subtree())

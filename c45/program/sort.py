@@ -16,6 +16,7 @@ from c45.kernels.table import COLUMN, GROUPS, LEVELS, NUMBER, Entries, Floats, P
 from c45.options import Options
 from c45.program.cases import UNWEIGHTED, Cases
 
+_MOST_ROWS = 500_000_000  # a case's number and two flags share 31 bits
 _MOST_COUNTED_VALUES = 255  # a byte, with one rank left for unknown values
 _MOST_CELLS = 1 << 13  # of one column's histogram
 _MANY_VALUED = 0.3  # levels per case, from which a column's gain stays out of the mean
@@ -46,7 +47,8 @@ def sort_table(
     options: Options,
 ) -> tuple[Table, Legend, Cases]:
     """Return the table, its legend and the root's cases."""
-    packing = _packing(len(labels), n_classes, max((n or 0 for n in n_levels), default=0))
+    most_branches = max([2, *(n for n in n_levels if n)])
+    packing = _packing(len(labels), n_classes, most_branches)
     cases = np.arange(len(labels), dtype=np.int64)
     cases *= (1 << packing.rank_shift) + 1
     cases |= np.left_shift(labels, packing.class_shift, dtype=np.int64)
@@ -65,6 +67,7 @@ def sort_table(
         read_only(_stack(ranked[:n_counted], np.empty((len(labels), n_counted), np.uint8).T).T),
         read_only(_stack(ranked[n_counted:], np.empty((len(lists), len(labels)), np.int32))),
         n_classes,
+        most_branches,
         all(column.ranks.max() < column.n_values for column in ranked),
         packing,
         Rules(
@@ -88,6 +91,8 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
 
 def _packing(n_rows: int, n_classes: int, most_levels: int) -> Packing:
     case_bits, class_bits = n_rows.bit_length(), max(n_classes - 1, 1).bit_length()
+    if n_rows > _MOST_ROWS:
+        raise ValueError(f"a table may have {_MOST_ROWS:,} rows, and this has {n_rows:,}")
     if case_bits + class_bits + max(n_rows, most_levels).bit_length() > 63:
         raise ValueError(f"{n_rows:,} rows with {n_classes:,} classes are too many for one table")
     return Packing(case_bits, case_bits + class_bits)

@@ -12,7 +12,7 @@ from c45.kernels import growing
 from c45.kernels.routing import split_list
 from c45.kernels.scoring import NO_TEST, choose_column, score_columns
 from c45.kernels.table import Entries, Floats, Records, Table
-from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes, most_levels
+from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes
 from c45.program.cases import Cases, OpenNode
 from c45.program.divide import Expansion, seedling
 
@@ -79,7 +79,7 @@ def _join(left: Records, right: Records) -> Records:
 
 
 def _choose(node: OpenNode, scores: Records, table: Table) -> _Parts:
-    piece, used = seedling(node, most_levels(table) + 1)
+    piece, used = seedling(node, table.most_branches + 1)
     column = choose_column(table, scores)
     routes, lists = Routes.for_cases(table, node.cases.size), node.cases.lists
     if column == NO_TEST:
@@ -100,10 +100,10 @@ def _choose(node: OpenNode, scores: Records, table: Table) -> _Parts:
 def _split(part: _Splitting | None, table: Table) -> list[Entries]:
     if part is None:
         return []
-    new_entries = np.empty(part.n_cases, np.int64)
+    new_entries = np.empty(part.n_cases + 1, np.int64)
     routes = part.routes._replace(cursors=np.empty_like(part.routes.cursors))
     split_list(part.entries, table.packing, part.n_branches, routes, new_entries)
-    return [new_entries]
+    return [new_entries[:-1]]
 
 
 def _collect(

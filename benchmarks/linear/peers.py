@@ -1,0 +1,92 @@
+"""The peers' entrants, each at the settings that suit it best. Runs in the peers' environment."""
+
+import sys
+import warnings
+
+import numpy as np
+import timing
+from rows import Fit
+from scipy import sparse
+
+
+def _fitted(model, data, alpha=None):
+    model.fit(data.X, data.y)
+    return [Fit(model.alpha_ if alpha is None else alpha, model.coef_, float(model.intercept_))]
+
+
+def skglm(data, alphas, tol, threads, **settings):
+    import skglm
+
+    settings |= {"alpha": alphas[0], "tol": tol, "max_iter": 1000}
+    if data.groups is None:
+        return _fitted(skglm.Lasso(**settings), data, alphas[0])
+    sizes = np.bincount(data.groups)
+    model = skglm.GroupLasso(sizes.tolist(), weights=np.sqrt(sizes), **settings)
+    return _fitted(model, data, alphas[0])
+
+
+def celer(data, alphas, tol, threads, **settings):
+    import celer
+
+    return _fitted(celer.Lasso(alphas[0], tol=tol, max_iter=1000, **settings), data, alphas[0])
+
+
+def adelie(data, alphas, tol, threads):
+    import adelie
+
+    X = adelie.matrix.sparse(data.X, n_threads=threads) if sparse.issparse(data.X) else data.X
+    starts = None if data.groups is None else np.unique(data.groups, return_index=True)[1]
+    state = adelie.grpnet(
+        X,
+        adelie.glm.gaussian(data.y),
+        groups=starts,
+        lmda_path=alphas,
+        tol=tol,
+        max_iters=10**7,
+        n_threads=threads,
+        early_exit=False,
+        progress_bar=False,
+    )
+    return list(map(Fit, alphas, state.betas.toarray(), state.intercepts))
+
+
+def sklearn_gram(data, alphas, tol, threads):
+    from sklearn.linear_model import Lasso
+
+    return _fitted(Lasso(alphas[0], tol=tol, precompute=True, copy_X=False), data, alphas[0])
+
+
+def lars(data, alphas, threads):
+    from sklearn.linear_model import lars_path
+
+    means, offset, (n, p) = data.X.mean(axis=0), data.y.mean(), data.X.shape
+    knots, _, coefs = lars_path(
+        np.subtract(data.X, means, out=data.X),
+        data.y - offset,
+        Gram="auto" if n > p else None,
+        copy_X=False,
+        alpha_min=alphas[-1],
+        method="lasso",
+        max_iter=100_000,
+    )
+    place = np.interp(-alphas, -knots, np.arange(knots.size))
+    before = np.minimum(place.astype(int), knots.size - 2)
+    coefs = coefs[:, before] * (before + 1 - place) + coefs[:, before + 1] * (place - before)
+    return list(map(Fit, alphas, coefs.T, offset - means @ coefs))
+
+
+def sklearn_cv(data, alphas, tol, threads):
+    from sklearn.linear_model import LassoCV
+
+    return _fitted(LassoCV(alphas=alphas, cv=5, tol=tol, max_iter=10**5, n_jobs=threads), data)
+
+
+def celer_cv(data, alphas, tol, threads):
+    from celer import LassoCV
+
+    return _fitted(LassoCV(alphas=alphas, cv=5, tol=tol, max_iter=1000, n_jobs=threads), data)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    timing.main(sys.modules[__name__], lambda row: row.peers, thread_counts=(2, 1))

@@ -1,0 +1,108 @@
+"""What a command line says: the rows of its files, and the options of its fit."""
+
+from __future__ import annotations
+
+import re
+from argparse import Namespace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lasso.cli import PENALTY_NAMES
+from lasso.features import Features
+from lasso.model import LinearModel
+from lasso.options import Options
+from skel import tables
+from skel.mining.commands import split_target, table_options
+from skel.tables import DataError, SparseLayout
+from skel.tables.files import naming
+from skel.tables.problems import require_columns
+
+_LIBSVM_SUFFIXES = (".libsvm", ".svm", ".svmlight")
+_LIBSVM_LINE = re.compile(rb"(?m)^[ \t]*[-+.\deE]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*(#.*)?\r?$")
+
+
+class Rows(NamedTuple):
+    X: Any
+    y: Any  # None if the file has no target
+    weights: Any = None
+    layout: SparseLayout | None = None
+
+
+def read_training(args: Namespace) -> Rows:
+    if _is_libsvm(args.data, args.format):
+        for name in ("target", "weights", "ignore", "categorical"):
+            if getattr(args, name):
+                raise DataError(f"--{name} names a column, and a LIBSVM file's have no names")
+        X, y, layout = tables.read_libsvm(args.data, encoding=args.encoding or "utf-8")
+        return Rows(X, y, None, layout)
+    frame, weights = tables.read_table(args.data, **table_options(args)), None
+    with naming(args.data):
+        if args.weights:
+            require_columns([args.weights], list(frame.columns))
+            weights = frame.pop(args.weights)
+        return Rows(*split_target(frame, args.target), weights)
+
+
+def read_scoring(path: Path, args: Namespace, model: LinearModel, labelled: bool = False) -> Rows:
+    """Read a file as the model's training file was read; if `labelled`, its target too."""
+    features, target = model.features, model.target
+    if _is_libsvm(path, args.format) or (features.layout and not args.format):
+        layout = features.layout or SparseLayout(1, features.n_columns)
+        return Rows(*tables.read_sparse(path, layout=layout, encoding=args.encoding or "utf-8"))
+    schema = features.schema + (target,) * labelled
+    frame = tables.read_table(path, schema=schema or None, **table_options(args, scoring=True))
+    with naming(path):
+        require_columns([target.name] * labelled, list(frame.columns))
+    weights = frame.get(getattr(args, "weights", None))
+    return Rows(frame, frame[target.name] if labelled else None, weights)
+
+
+def options_of(args: Namespace, features: Features) -> Options:
+    penalty = args.penalty or PENALTY_NAMES[2 * bool(args.group) + (args.l1_ratio is not None)]
+    is_mixed = penalty in ("elastic-net", "sparse-group")
+    if args.l1_ratio is not None and not is_mixed:
+        raise DataError(f"--penalty {penalty} takes no --l1-ratio")
+    if args.group and "group" not in penalty:
+        raise DataError(f"--penalty {penalty} takes no --group")
+    groups, weights = _groups_and_weights(args, features)
+    return Options(
+        alpha=getattr(args, "alpha", 1.0),
+        penalty="elastic-net" if penalty == "lasso" else penalty,
+        l1_ratio=args.l1_ratio if args.l1_ratio is not None else 0.5 if is_mixed else 1.0,
+        groups=groups,
+        penalty_weights=weights,
+        positive=args.positive,
+        fit_intercept=not args.no_intercept,
+        standardize=not args.no_standardize,
+        solver=args.solver,
+        tol=args.tol,
+        max_iter=args.max_iter,
+        alphas=args.alphas,
+        eps=args.eps,
+        cv=getattr(args, "folds", 5),
+        rule="1se" if getattr(args, "one_se", False) else "min",
+        seed=getattr(args, "seed", None),
+    )
+
+
+def _groups_and_weights(args: Namespace, features: Features) -> tuple[Any, Any]:
+    """Each group takes the name of its first column."""
+    if not (args.group or args.unpenalized):
+        return None, None
+    names, grouped = features.column_names, [name for group in args.group for name in group]
+    require_columns(grouped + args.unpenalized, names)
+    label_of = {name: group[0] for group in args.group for name in group}
+    if len(label_of) < len(grouped):
+        raise DataError("a column may be in only one --group")
+    groups = [label_of.get(name, name) for name in names] if args.group else None
+    return groups, {label_of.get(name, name): 0.0 for name in args.unpenalized} or None
+
+
+def _is_libsvm(path: Path, format: str | None) -> bool:
+    """By its name or, as such files often have no suffix, by a line near its start."""
+    if format or path.suffix in (*_LIBSVM_SUFFIXES, ".csv", ".tsv") or not path.is_file():
+        return format == "libsvm" if format else path.suffix in _LIBSVM_SUFFIXES
+    with path.open("rb") as stream:
+        lines = [stream.readline(1 << 24).removeprefix(b"\xef\xbb\xbf") for _ in range(20)]
+    content = [line for line in lines if re.search(rb"^\s*[^#\s]\S*\s+\S", line)]
+    return bool(content and _LIBSVM_LINE.match(content[0]))

@@ -1,0 +1,180 @@
+"""X as a solver sees it."""
+
+from __future__ import annotations
+
+import math
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+import skel
+from lasso.arrays import Floats, Indices, Mask, Matrix
+from lasso.designs.lines import Lines
+from lasso.designs.moments import Moments, column_moments, joint_moments
+from lasso.designs.sources import InMemory, OnWorkers, Source
+from lasso.designs.tiles import Piece, Tile, correlate, join, multiply, score
+from lasso.features import is_dask_array, require_finite
+from skel import Blocks
+from skel.tables import DataError
+
+_SMALL = 20_000  # stored entries
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The columns of a source, in another `order` and times `scales`. Neither copies anything."""
+
+    source: Source
+    order: Indices | None = None  # the stored column behind each of ours
+    scales: Floats | None = None  # by stored column
+    is_local: bool = False  # if so, it is never worth sending to a cluster
+
+    @classmethod
+    def of(cls, X: Any, split: str = "auto") -> Design:
+        """Wrap an array, a sparse matrix, or a Dask array, which keeps its own chunks."""
+        if not is_dask_array(X):
+            return cls(InMemory(X, split))
+        X = X.rechunk({1: -1}) if split == "rows" else X
+        return cls(OnWorkers(skel.partition(X, axis="both")))
+
+    @classmethod
+    def local(cls, matrix: Matrix) -> Design:
+        return cls(InMemory(matrix, parts=1), is_local=True)
+
+    def arranged(self, order: Indices | None, scales: Floats | None) -> Design:
+        return replace(self, order=order, scales=scales)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.source.shape
+
+    @property
+    def n_stored(self) -> int:
+        return self.source.n_stored
+
+    @property
+    def tiles(self) -> Blocks:
+        """What programs map over. Tiles hold stored columns: see `arrange` and `to_coef`."""
+        return self.source.tiles
+
+    @property
+    def in_memory(self) -> bool:
+        return isinstance(self.source, InMemory)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a pass over everything costs less than the calls that arrange it."""
+        return self.n_stored <= _SMALL
+
+    @property
+    def largest_gram(self) -> int:
+        """The most columns whose Gram matrix, in the few copies that it needs, suits the data."""
+        return max(1200, math.isqrt(self.n_stored // 8))
+
+    def is_tall(self, n_solves: int = 1) -> bool:
+        """Whether the Gram matrix costs less than the passes that the solves would make."""
+        n, p = self.shape
+        cost = self.n_stored / n * (8 if self.source.is_sparse else 1)  # for each stored entry
+        fits = n >= 2 * p and p * p <= max(self.n_stored // 6, 250_000)
+        return self.source.in_rows and fits and cost <= 400 * math.sqrt(n_solves)
+
+    def runtime(self) -> AbstractContextManager[Any]:
+        """Where to run programs over the tiles. One tile in memory is best left to the caller."""
+        alone = self.in_memory and len(self.tiles) == 1 and not skel.current().remote
+        return skel.serial() if alone or self.is_local else nullcontext()
+
+    def arrange(self, correlations: Piece) -> Floats:
+        """Turn the joined results of `correlate` into one value for each of our columns."""
+        values = correlations.values if self.scales is None else correlations.values * self.scales
+        return self._ordered(values)
+
+    def as_stored(self, values: Floats | Mask) -> Any:
+        if self.order is None:
+            return values
+        stored = np.empty_like(values)
+        stored[self.order] = values
+        return stored
+
+    def to_coef(self, w: Floats) -> Floats:
+        """The coefficients of the stored columns that give the same product."""
+        return self.as_stored(w) if self.scales is None else self.as_stored(w) * self.scales
+
+    def from_coef(self, coef: Floats) -> Floats:
+        return self._ordered(coef if self.scales is None else coef / self.scales)
+
+    def times(self, w: Floats) -> Floats:
+        return self._reduce(multiply, join, self.to_coef(w)).values
+
+    def correlate(self, residual: Floats) -> Floats:
+        return self.arrange(self._reduce(correlate, join, residual))
+
+    def scores(self, coefs: Floats, rows: Indices) -> Floats:
+        """`X[rows] @ coefs.T` for coefficients of the stored columns, and `rows` that rise."""
+        used = np.flatnonzero(coefs.any(axis=0))
+        return self._reduce(score, join, (rows, used, coefs[:, used].T)).values
+
+    def columns(self, columns: Indices) -> tuple[Lines, Floats]:
+        """Bring some columns to the caller's process: as they are stored, and their scales."""
+        stored = columns if self.order is None else self.order[columns]
+        return self.source.lines(stored), self._scales_of(stored)
+
+    def gram(self, columns: Indices, weights: Floats, centred: bool) -> Floats:
+        """The weighted products of some columns with each other."""
+        stored = columns if self.order is None else self.order[columns]
+        gram = joint_moments(self.source.submatrix(stored), weights).gram(centred)
+        scales = self._scales_of(stored)
+        return gram * scales * scales[:, None]
+
+    def moments(self, weights: Floats) -> Moments:
+        """Each column's weighted mean and sum of squared deviations."""
+        strips = self._reduce(_strip_moments, _merge_strips, weights)
+        total, means, squares = zip(*(strips[start] for start in sorted(strips)), strict=True)
+        scales = 1.0 if self.scales is None else self.scales
+        arranged = np.concatenate(means) * scales, np.concatenate(squares) * scales**2
+        self.require_finite(arranged[1])
+        return Moments(total[0], *map(self._ordered, arranged))
+
+    def joint_moments(self, weights: Floats, target: Floats | None = None) -> Moments:
+        """The moments of all stored columns and a target, reduced over blocks of rows."""
+        tiles = self.source.row_tiles
+        own = [
+            (weights[rows], None if target is None else target[rows]) for rows in self.source.rows
+        ]
+        gather = skel.map(_joint_moments, over=(tiles, Blocks(own)))
+        moments: Moments = skel.pipe(gather, skel.reduce(Moments.merge))(None)
+        self.require_finite(moments.scatter, tiles)
+        return moments
+
+    def require_finite(self, result: Floats, tiles: Blocks | None = None) -> None:
+        """Given the result of a pass that read every entry, name the one that is not finite."""
+        if not np.isfinite(result).all():
+            skel.map(_require_finite, over=tiles or self.tiles)(None)
+            raise DataError("X or y holds values whose squares are too large for a float")
+
+    def _reduce(self, on_tile: Any, op: Any, item: Any) -> Any:
+        with self.runtime():
+            return skel.pipe(skel.map(on_tile, over=self.tiles), skel.reduce(op))(item)
+
+    def _ordered(self, stored: Floats) -> Floats:
+        return stored if self.order is None else stored[self.order]
+
+    def _scales_of(self, stored: Indices) -> Floats:
+        return np.ones(stored.size) if self.scales is None else self.scales[stored]
+
+
+def _strip_moments(tile: Tile, weights: Floats) -> dict[int, Moments]:
+    return {tile.columns.start: column_moments(tile.matrix, weights[tile.rows])}
+
+
+def _merge_strips(a: dict[int, Moments], b: dict[int, Moments]) -> dict[int, Moments]:
+    return a | b | {start: a[start].merge(b[start]) for start in a.keys() & b.keys()}
+
+
+def _joint_moments(tile: Tile, rows: tuple[Floats, Floats | None], _: None) -> Moments:
+    return joint_moments(tile.matrix, *rows)
+
+
+def _require_finite(tile: Tile, _: None) -> None:
+    require_finite(tile.matrix, tile.rows.start, tile.columns.start)

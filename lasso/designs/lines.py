@@ -1,0 +1,123 @@
+"""The rows or the columns of a matrix, dense or sparse, as kernels see them."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lasso.arrays import Floats, Indices, Matrix
+from lasso.compiled import TIGHT_LOOP, as_input, method, read_only
+from lasso.designs.storage import positions_of
+from skel.kernels import kernel, subkernel
+
+
+class Lines(NamedTuple):
+    """Line `j` holds `values[starts[j]:stops[j]]`, at those `positions` or, if dense, in order."""
+
+    starts: Indices
+    stops: Indices
+    positions: NDArray[np.uint32] | None
+    values: NDArray[np.floating]
+    length: int
+
+    @method
+    def extent(self, j: int) -> tuple[int, int]:
+        """Where line `j` starts in `values`, and how many entries it has."""
+        return self.starts[j], self.stops[j] - self.starts[j]
+
+    @method
+    def entry_at(self, start: int, k: int) -> tuple[Any, Any]:
+        """The position and the value of entry `k` of the line that begins at `start`."""
+        at = np.uint64(start + k)  # an unsigned index skips the test for a negative one
+        return _position(self.positions, at, k), self.values[at]
+
+    @method
+    def dot(self, j: int, v: Floats) -> float:
+        start, count = self.extent(j)
+        total = 0.0
+        for k in range(count):
+            position, value = self.entry_at(start, k)
+            total += value * v[position]
+        return total
+
+    @method
+    def add_to(self, j: int, factor: float, v: Floats) -> None:
+        start, count = self.extent(j)
+        for k in range(count):
+            position, value = self.entry_at(start, k)
+            v[position] += factor * value
+
+    def take(self, lines: Indices) -> Lines:
+        """Choose some lines without copying their values."""
+        return Lines(self.starts[lines], self.stops[lines], *self[2:])
+
+    def dots(self, v: Floats) -> Floats:
+        """The product of each line with `v`."""
+        products = np.empty(self.starts.size)
+        _dots(self, as_input(v), products)
+        return products
+
+    def combine(self, factors: Floats, skip_zeros: bool = True) -> Floats:
+        """The sum of the lines, each times its factor."""
+        total = np.zeros(self.length)
+        _combine(self, as_input(factors), skip_zeros, total)
+        return total
+
+
+def lies_by_rows(matrix: Matrix) -> bool:
+    """Whether the lines that are contiguous in memory are the rows."""
+    if not isinstance(matrix, np.ndarray):
+        return bool(matrix.format == "csr")
+    return not (matrix.flags.f_contiguous or matrix.strides[0] == matrix.itemsize)
+
+
+def lines_of(matrix: Matrix) -> Lines:
+    """View the contiguous lines of a matrix that `storage.as_matrix` has passed."""
+    by_rows = lies_by_rows(matrix)
+    count, length = matrix.shape if by_rows else matrix.shape[::-1]
+    if not isinstance(matrix, np.ndarray):
+        bounds = matrix.indptr.astype(np.intp)
+        return Lines(bounds[:-1], bounds[1:], positions_of(matrix), read_only(matrix.data), length)
+    stride = length if matrix.flags.forc else matrix.strides[not by_rows] // matrix.itemsize
+    starts = np.arange(count) * stride
+    extent = (count - 1) * stride + length if matrix.size else 0
+    values = np.lib.stride_tricks.as_strided(matrix, (extent,), (matrix.itemsize,), writeable=False)
+    return Lines(starts, starts + length, None, values, length)
+
+
+def gather_columns(rows: Lines, columns: Indices) -> Lines:
+    """Copy some columns out of dense rows."""
+    gathered = np.empty((columns.size, rows.starts.size), rows.values.dtype)
+    order = np.argsort(columns)
+    _gather(rows, columns[order], gathered)
+    return lines_of(gathered.T).take(np.argsort(order))
+
+
+@subkernel(**TIGHT_LOOP, forceinline=True)
+def _position(positions: NDArray[np.uint32] | None, at: Any, k: int) -> Any:
+    if positions is None:  # settled at compile time
+        return np.uint64(k)
+    return np.uint64(positions[at])
+
+
+@kernel(**TIGHT_LOOP)
+def _dots(lines: Lines, v: Floats, products: Floats) -> None:
+    for j in range(products.size):
+        products[j] = lines.dot(j, v)
+
+
+@kernel(**TIGHT_LOOP)
+def _combine(lines: Lines, factors: Floats, skip_zeros: bool, total: Floats) -> None:
+    for j in range(factors.size):
+        if factors[j] != 0 or not skip_zeros:
+            lines.add_to(j, factors[j], total)
+
+
+@kernel(**TIGHT_LOOP)
+def _gather(rows: Lines, columns: Indices, gathered: NDArray[np.floating]) -> None:
+    for top in range(0, rows.starts.size, 16):  # fills whole cache lines
+        for j in range(columns.size):
+            for i in range(top, min(top + 16, rows.starts.size)):
+                gathered[j, i] = rows.entry_at(rows.starts[i], columns[j])[1]

@@ -1,0 +1,148 @@
+"""Where X is kept: in the caller's memory, or only on the workers."""
+
+from __future__ import annotations
+
+import itertools
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+
+import skel
+from lasso.arrays import Indices, Matrix
+from lasso.designs.lines import Lines, gather_columns, lies_by_rows, lines_of
+from lasso.designs.storage import as_matrix
+from lasso.designs.tiles import Tile, within
+from skel import Blocks
+from skel.tables import DataError
+
+_TILE_ENTRIES = 150_000  # on threads, a smaller tile costs more to hand out than to work on
+
+
+class Source(Protocol):
+    shape: tuple[int, int]
+    n_stored: int
+    is_sparse: bool
+    in_rows: bool  # whether `row_tiles` may be used
+
+    @property
+    def tiles(self) -> Blocks:
+        """Tiles that cover X, cut in any way."""
+
+    @property
+    def row_tiles(self) -> Blocks:
+        """Tiles that each hold whole rows."""
+
+    @property
+    def rows(self) -> list[slice]:
+        """The rows of each of those."""
+
+    def submatrix(self, columns: Indices) -> Matrix:
+        """Some columns, in the caller's process."""
+
+    def lines(self, columns: Indices) -> Lines:
+        """The same as lines, which may be views."""
+
+
+class InMemory:
+    """A matrix in the caller's memory. On threads its tiles are views."""
+
+    def __init__(self, X: Any, split: str = "auto", parts: int | None = None) -> None:
+        self.matrix, self.split = as_matrix(X), split
+        self.shape, self.n_stored = self.matrix.shape, int(self.matrix.size)
+        self.is_sparse, self.in_rows = sparse.issparse(X), split in ("auto", "rows")
+        self.parts = parts or self._count_parts()
+
+    def _count_parts(self) -> int:
+        runtime = skel.current()
+        if self.split != "auto":  # asked for, so it is made even where it cannot pay
+            return max(runtime.workers, 2)
+        worthwhile = runtime.workers if runtime.remote else self.n_stored // _TILE_ENTRIES
+        return max(min(runtime.workers, worthwhile), 1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InMemory, (self.matrix, "auto", 1)  # it travels only to be used by one worker
+
+    @cached_property
+    def tiles(self) -> Blocks:
+        if self.split == "rows":
+            return self.row_tiles
+        down = 2 if self.split == "grid" else 1
+        return _cut(self._by_columns, down, max(self.parts // down, down))
+
+    @cached_property
+    def row_tiles(self) -> Blocks:
+        return _cut(self.matrix.tocsr() if self.is_sparse else self.matrix, self.parts, 1)
+
+    @property
+    def rows(self) -> list[slice]:
+        return [tile.rows for tile in self.row_tiles]
+
+    def submatrix(self, columns: Indices) -> Matrix:
+        return self._by_columns[:, columns]
+
+    def lines(self, columns: Indices) -> Lines:
+        if lies_by_rows(self._by_columns):
+            return gather_columns(self._lines, columns)
+        return self._lines.take(columns)
+
+    @cached_property
+    def _by_columns(self) -> Matrix:
+        return self.matrix.tocsc() if self.is_sparse else self.matrix
+
+    @cached_property
+    def _lines(self) -> Lines:
+        return lines_of(self._by_columns)
+
+
+class OnWorkers:
+    """A grid of matrices, such as the chunks of a Dask array, that stay where they are."""
+
+    def __init__(self, blocks: Blocks) -> None:
+        described = skel.map(_describe)(blocks)
+        shapes, sizes, kinds = zip(*described, strict=True)
+        self._across = across = blocks.grid[1]
+        self.rows = rows = _spans([height for height, _ in shapes[::across]])
+        columns = _spans([width for _, width in shapes[:across]])
+        self.shape, self.n_stored = (rows[-1].stop, columns[-1].stop), sum(sizes)
+        if 0 in self.shape:
+            raise DataError(f"X is empty: its shape is {self.shape}")
+        self.is_sparse, self.in_rows = any(kinds), across == 1
+        self.tiles = self.row_tiles = blocks.map(Tile.of, Blocks(itertools.product(rows, columns)))
+
+    def submatrix(self, columns: Indices) -> Matrix:
+        order = np.argsort(columns)
+        parts = skel.map(_select, over=self.tiles)(columns[order])
+        grid = [parts[at : at + self._across] for at in range(0, len(parts), self._across)]
+        if self.is_sparse:
+            joined = sparse.block_array(
+                [list(map(sparse.csc_array, row)) for row in grid], format="csc"
+            )
+        else:
+            joined = np.block(grid)
+        return as_matrix(joined[:, np.argsort(order)])
+
+    def lines(self, columns: Indices) -> Lines:
+        matrix = self.submatrix(columns)
+        return lines_of(matrix if self.is_sparse else np.asfortranarray(matrix))
+
+
+def _cut(matrix: Matrix, down: int, across: int) -> Blocks:
+    if down == across == 1:
+        return Blocks([Tile(matrix, *(slice(0, size) for size in matrix.shape))])
+    blocks = skel.partition(matrix, parts=(down, across), axis="both")
+    assert blocks.spans is not None
+    return blocks.like(Tile(part, *span) for part, span in zip(blocks, blocks.spans, strict=True))
+
+
+def _spans(sizes: list[int]) -> list[slice]:
+    return list(itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(sizes)])))
+
+
+def _describe(block: Any) -> tuple[tuple[int, int], int, bool]:
+    return block.shape, int(block.size), sparse.issparse(block)
+
+
+def _select(tile: Tile, columns: Indices) -> Matrix:
+    return tile.matrix[:, within(columns, tile.columns)[1]]

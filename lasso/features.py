@@ -1,0 +1,222 @@
+"""From a user's table to a matrix of numbers: indicators for categories, means for gaps."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from lasso.arrays import Floats, Indices, Matrix
+from skel import tables
+from skel.tables import NUMERIC, Column, DataError, DataWarning, Schema
+from skel.tables.problems import counted, quoted
+
+if TYPE_CHECKING:
+    from skel.tables import SparseLayout, Table
+
+VALUE, MISSING = -2, -1  # what a term holds, if not the indicator of a level
+_SPARSE_BELOW = 0.25  # the share of a matrix that must be filled for it to be stored dense
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The terms of a linear model, which are the columns of its matrix, and where they come from.
+
+    A model of an array or a sparse matrix has no schema: its terms are the columns as they are.
+    """
+
+    sources: Indices  # by term: its column of the input
+    codes: Indices  # by term: VALUE, MISSING or the code of a level
+    schema: Schema = ()
+    fills: Floats | None = None  # by column of the schema: the training mean
+    layout: SparseLayout | None = None  # of the LIBSVM file that the model was fitted to
+
+    @classmethod
+    def plain(cls, n_columns: int, schema: Schema = (), fills: Floats | None = None) -> Features:
+        return cls(np.arange(n_columns), np.broadcast_to(VALUE, n_columns), schema, fills)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.schema) or self.sources.size
+
+    @property
+    def column_names(self) -> list[str]:
+        if self.schema:
+            return [column.name for column in self.schema]
+        first = self.layout.index_base if self.layout else 0
+        return [f"x{first + j}" for j in range(self.n_columns)]
+
+    @property
+    def names(self) -> list[str]:
+        """The terms' names, such as `age`, `age is missing` and `town=York`."""
+        columns = self.column_names
+
+        def name(source: int, code: int) -> str:
+            if code < 0:
+                return columns[source] + (" is missing" if code == MISSING else "")
+            return f"{columns[source]}={self.schema[source].levels[code]}"
+
+        return list(map(name, self.sources.tolist(), self.codes.tolist()))
+
+    def matrix(self, X: Any, owner: str = "the model") -> Matrix:
+        """Encode new rows as the training rows were."""
+        if self.schema and not sparse.issparse(X):
+            table = tables.encode_as(X, self.schema, owner=owner)
+            if not is_frame(X) and any(table.n_missing()) and _is_numeric_array(X):
+                require_finite(np.asarray(X))
+            _report_unseen(table)
+            return self._expand(table)
+        matrix = as_numbers(X)
+        if matrix.shape[1] != self.n_columns or (self.codes != VALUE).any():
+            raise DataError(
+                f"X has {matrix.shape[1]} features, but {owner} is expecting "
+                f"{self.n_columns} features as input" + (", in a frame" if self.schema else "")
+            )
+        return matrix
+
+    def _expand(self, table: Table) -> Matrix:
+        n_rows, n_terms = table.n_rows, self.sources.size
+        bounds = np.searchsorted(self.sources, np.arange(self.n_columns + 1))
+        # A column of the table fills at most two slots of each row; a term of -1 leaves one empty.
+        slots = (
+            slot
+            for j, values in enumerate(table.columns)
+            for slot in self._slots(j, values, np.arange(bounds[j], bounds[j + 1]))
+        )
+        if self.n_columns < _SPARSE_BELOW * n_terms:
+            return _sparse_matrix(list(slots), n_rows, n_terms)
+        matrix, rows = np.zeros((n_rows, n_terms + 1), order="F"), np.arange(n_rows)
+        for terms, values in slots:
+            matrix[rows if np.ndim(terms) else slice(None), terms] = values
+        return matrix[:, :-1]
+
+    def _slots(self, j: int, values: NDArray, terms: Indices) -> list[tuple[Any, Any]]:
+        """Pairs of a term and a value, each either one for all rows or one for each."""
+        assert self.fills is not None
+        if self.schema[j].kind != NUMERIC:
+            term_of = np.full(len(self.schema[j].levels) + 1, -1, np.int32)  # missing comes last
+            term_of[self.codes[terms]] = terms
+            return [(term_of[values], 1.0)]
+        missing = np.isnan(values)
+        flags = [(np.where(missing, term, -1), 1.0) for term in terms[1:]]
+        return [(terms[0], np.where(missing, self.fills[j : j + 1], values)), *flags]
+
+
+def is_frame(X: Any) -> bool:
+    return hasattr(X, "columns") or hasattr(X, "collect_schema")
+
+
+def is_dask_array(X: Any) -> bool:
+    return hasattr(X, "dask") and hasattr(X, "chunks")
+
+
+def as_numbers(X: Any) -> Matrix:
+    """Return an array, a sparse matrix or a Dask array of real numbers in two dimensions."""
+    if not (sparse.issparse(X) or is_dask_array(X)):
+        X = np.ma.filled(X.astype(float), np.nan) if np.ma.is_masked(X) else np.asarray(X)
+    if X.dtype.kind == "c":
+        raise DataError("Complex data not supported")
+    if X.ndim != 2:
+        raise DataError(
+            f"X must be a table of rows and columns, not of shape {X.shape}. Reshape your data "
+            "with X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row"
+        )
+    for size, unit in zip(X.shape, ("sample", "feature"), strict=True):
+        if size == 0:
+            raise DataError(
+                f"X has 0 {unit}(s) (shape={X.shape}) while a minimum of 1 is required."
+            )
+    try:
+        return X if X.dtype.kind in "biuf" else X.astype(np.float64)
+    except ValueError as error:
+        raise DataError(f"{error}: only a frame, and a model of one, may hold text") from None
+
+
+def require_finite(matrix: Matrix, first_row: int = 0, first_column: int = 0) -> None:
+    """Raise an error that names the first NaN or infinity, if there is one."""
+    entries = sparse.coo_array(matrix) if sparse.issparse(matrix) else None
+    values = matrix if entries is None else entries.data
+    if (finite := np.isfinite(values)).all():
+        return
+    at = np.unravel_index(finite.argmin(), finite.shape)
+    row, column = at if entries is None else (entries.row[at], entries.col[at])
+    what = "NaN (only in a frame is that a missing value)" if np.isnan(values[at]) else "infinity"
+    raise DataError(f"X[{first_row + row}, {first_column + column}] is {what}")
+
+
+def learn_features(frame: Any, sample_weight: Any) -> tuple[Features, Matrix]:
+    """Find the terms of a frame, and encode it. Rows of no weight add no terms."""
+    if (matrix := _numbers_of(frame)) is not None:
+        weights = row_weights(sample_weight, len(matrix))
+        with np.errstate(invalid="ignore", over="ignore"):
+            means = np.einsum("i,ij->j", weights, matrix)
+        if np.isfinite(means).all():
+            schema = tuple(Column(str(name)) for name in frame.columns)
+            return Features.plain(len(schema), schema, means), matrix
+    table = tables.encode(frame)
+    weights = row_weights(sample_weight, table.n_rows)
+    terms = [_terms(*pair, weights) for pair in zip(table.schema, table.columns, strict=True)]
+    codes, fills = zip(*terms, strict=True)
+    sources = np.repeat(np.arange(len(codes)), [len(own) for own in codes])
+    features = Features(sources, np.concatenate(codes), table.schema, np.array(fills))
+    return features, features._expand(table)
+
+
+def row_weights(sample_weight: Any, n_rows: int) -> Floats:
+    """Checked weights that add up to 1."""
+    if sample_weight is None:
+        return np.full(n_rows, 1 / n_rows)
+    weights = tables.check_weights(sample_weight, n_rows)
+    weights = weights / weights.max()
+    return weights / weights.sum()
+
+
+def _numbers_of(frame: Any) -> Matrix | None:
+    """A pandas frame of plain numbers as one array, which is often a view; else None."""
+    if type(frame).__module__.partition(".")[0] != "pandas" or frame.empty:
+        return None
+    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(frame.dtypes))
+    distinct = len(set(map(str, frame.columns))) == frame.shape[1]
+    return frame.to_numpy() if plain and distinct else None
+
+
+def _is_numeric_array(X: Any) -> bool:
+    return isinstance(X, np.ndarray) and X.dtype.kind == "f"
+
+
+def _terms(column: Column, values: NDArray, weights: Floats) -> tuple[list[int], float]:
+    """The codes of a column's terms, and the number that fills its gaps."""
+    if column.kind == NUMERIC:
+        missing = np.isnan(values)
+        known = float(weights[~missing].sum())
+        mean = float(weights @ np.where(missing, 0, values)) / known if known else 0.0
+        return [VALUE, MISSING] if weights[missing].any() else [VALUE], mean
+    totals = np.bincount(values.astype(np.intp) + 1, weights)
+    codes = (np.flatnonzero(totals[1:])).tolist()
+    words = [str(column.levels[code]).lower() for code in codes[:3]]
+    if sorted(words) == ["false", "true"]:  # a truth value is an indicator already
+        codes = [codes[words.index("true")]]
+    return codes + [MISSING] * bool(totals[0]), 0.0
+
+
+def _sparse_matrix(slots: list[tuple[Any, Any]], n_rows: int, n_terms: int) -> Matrix:
+    terms, values = np.empty((len(slots), n_rows), np.int32), np.empty((len(slots), n_rows))
+    for k, slot in enumerate(slots):
+        terms[k], values[k] = slot
+    stored = ((terms >= 0) & (values != 0)).T
+    bounds = np.concatenate([[0], np.cumsum(stored.sum(axis=1))])
+    return sparse.csr_array((values.T[stored], terms.T[stored], bounds), (n_rows, n_terms))
+
+
+def _report_unseen(table: Table) -> None:
+    for name, rows in table.unseen.items():
+        warnings.warn(
+            f"column {name!r} has levels that training did not have ({quoted(list(rows))}) in "
+            f"{counted(sum(rows.values()), 'row')}; they count as missing",
+            DataWarning,
+            stacklevel=5,
+        )

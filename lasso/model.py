@@ -1,0 +1,99 @@
+"""A fitted linear model. It needs neither scikit-learn nor numba."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from lasso.arrays import Floats, Matrix
+from lasso.features import Features, is_dask_array, require_finite
+from lasso.history import History
+from lasso.options import Options
+from skel.tables import Column
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CHUNK_ENTRIES = 1 << 20
+
+
+class Validation(NamedTuple):
+    """What cross-validation tried and found."""
+
+    l1_ratios: Floats
+    alphas: Floats  # l1_ratios x alphas, largest first
+    errors: Floats  # l1_ratios x alphas x folds
+    worst_gap: float
+
+    @property
+    def standard_errors(self) -> Floats:
+        """Of the mean over the folds."""
+        return self.errors.std(axis=2) / np.sqrt(max(self.errors.shape[2] - 1, 1))
+
+    def choose(self, rule: str) -> tuple[int, int]:
+        """The place of the least error or, by "1se", of the largest alpha nearly as good."""
+        means = self.errors.mean(axis=2)
+        ratio, best = divmod(int(means.argmin()), means.shape[1])
+        slack = self.standard_errors[ratio, best] if rule == "1se" else 0.0
+        return ratio, int((means[ratio] <= means[ratio, best] + slack).argmax())
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModel:
+    features: Features
+    target: Column
+    options: Options  # with the alpha and l1_ratio that were used
+    coef: Floats  # by term, in the original units
+    intercept: float
+    gap: float
+    iterations: int
+    history: History  # empty once saved and loaded
+    validation: Validation | None = None
+
+    def predict(self, X: Any, owner: str = "the model") -> Floats:
+        """The score `x·w + b` of each row; lazily, for a Dask array."""
+        matrix = self.features.matrix(X, owner)
+        if is_dask_array(matrix):
+            rows = matrix.rechunk({1: -1})
+            return rows.map_blocks(self._scores, drop_axis=1, meta=np.empty(0))
+        return self._scores(matrix)
+
+    def coefficients(self) -> pd.DataFrame:
+        """A row for each term, with its column and its coefficient in the original units."""
+        import pandas as pd
+
+        columns = np.array(self.features.column_names, dtype=object)[self.features.sources]
+        index = pd.Index(self.features.names, name="term")
+        return pd.DataFrame({"column": columns, "coefficient": self.coef}, index)
+
+    def shortfall(self) -> str | None:
+        """A warning for the user, if a fit stopped before the gap had closed."""
+        in_folds = self.validation.worst_gap if self.validation else 0.0
+        return shortfall(self.gap, self.options) or shortfall(
+            in_folds, self.options, "a fold's fit"
+        )
+
+    def _scores(self, matrix: Matrix) -> Floats:
+        with np.errstate(invalid="ignore"):
+            if sparse.issparse(matrix) or matrix.dtype == np.float64:
+                scores = matrix @ self.coef
+            else:  # the product converts its input, so it gets a little at a time
+                chunks = np.array_split(matrix, 1 + matrix.size // _CHUNK_ENTRIES)
+                scores = np.concatenate([chunk @ self.coef for chunk in chunks])
+        if not np.isfinite(scores).all():
+            require_finite(matrix)
+        return scores + self.intercept
+
+
+def shortfall(gap: float, options: Options, what: str = "the fit") -> str | None:
+    if gap <= options.tol:
+        return None
+    cure = "raise tol" if options.max_iter is None else f"raise max_iter from {options.max_iter}"
+    cure += "" if options.solver == "auto" else ', or use the solver "auto"'
+    return (
+        f"{what} did not converge: it stopped at a duality gap of {gap:.3g}, "
+        f"and tol is {options.tol:.3g}; {cure}"
+    )

@@ -1,0 +1,87 @@
+"""The settings of a fit, checked once. Importing this loads nothing heavy."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+PENALTIES = ("elastic-net", "group", "sparse-group")
+SOLVER_NAMES = ("auto", "shotgun", "nesterov")
+SPLITS = ("auto", "rows", "columns", "grid")
+RULES = ("min", "1se")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What to fit and how. The names are the estimators', which docs/lasso.md describes.
+
+    `l1_ratio` is the share of the L1 or group norm beside a ridge. In "sparse-group" it is the
+    share of the L1 norm beside the group norm.
+    """
+
+    alpha: float | None = None  # None: choose it by cross-validation
+    penalty: str = "elastic-net"
+    l1_ratio: Any = 1.0  # cross-validation takes a sequence too
+    groups: Any = None
+    penalty_weights: Any = None
+    positive: bool = False
+    fit_intercept: bool = True
+    standardize: bool = False
+    solver: str = "auto"
+    split: str = "auto"
+    tol: float = 1e-6
+    max_iter: int | None = None  # None: suits the solver
+    alphas: Any = 100  # a count, or the values
+    eps: float = 1e-3
+    cv: Any = 5  # a count, or pairs of training rows and test rows
+    rule: str = "min"
+    seed: int | None = None  # shuffles the rows before a count of folds is cut
+
+    def __post_init__(self) -> None:
+        choices = {"penalty": PENALTIES, "solver": SOLVER_NAMES, "split": SPLITS, "rule": RULES}
+        switches = dict.fromkeys(("positive", "fit_intercept", "standardize"), (True, False))
+        for name, allowed in {**choices, **switches}.items():
+            if (value := getattr(self, name)) not in allowed:
+                listed = ", ".join(map(repr, allowed))
+                raise ValueError(f"{name} must be one of {listed}, not {value!r}")
+        if self.alpha is not None:
+            _require_number("alpha", self.alpha)
+        for ratio in self.l1_ratios if self.alpha is None else [self.l1_ratio]:
+            _require_number("l1_ratio", ratio, most=1)
+        _require_number("tol", self.tol)
+        _require_number("eps", self.eps, least=1e-30, most=1)
+        if self.max_iter is not None:
+            _require_count("max_iter", self.max_iter)
+        if isinstance(self.alphas, Real):
+            _require_count("alphas", self.alphas)
+        else:
+            for alpha in _listed("alphas", self.alphas):
+                _require_number("each of alphas", alpha)
+
+    @property
+    def n_alphas(self) -> int:
+        return len(self.alphas) if hasattr(self.alphas, "__len__") else self.alphas
+
+    @property
+    def l1_ratios(self) -> list[float]:
+        return _listed("l1_ratio", self.l1_ratio)
+
+
+def _listed(name: str, values: Any) -> list[Any]:
+    listed = list(values) if hasattr(values, "__len__") else [values]
+    if not listed:
+        raise ValueError(f"{name} is empty")
+    return listed
+
+
+def _require_number(name: str, value: Any, least: float = 0, most: float = math.inf) -> None:
+    if not (isinstance(value, Real) and math.isfinite(value) and least <= float(value) <= most):
+        bounds = f"between {least} and {most}" if most < math.inf else "finite and not negative"
+        raise ValueError(f"{name} must be a number, {bounds}, not {value!r}")
+
+
+def _require_count(name: str, value: Any) -> None:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"{name} must be a whole number above 0, not {value!r}")

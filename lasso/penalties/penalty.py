@@ -1,0 +1,178 @@
+"""What all penalties share: weights, the ridge, and the loops over groups."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from lasso import penalties  # noqa: F401  (the kernels below are cached with every norm's source)
+from lasso.arrays import Floats, Indices, Mask
+from lasso.compiled import TIGHT_LOOP, method
+from skel.kernels import kernel
+
+
+class Face(NamedTuple):
+    """A penalty around a point, as a smooth function of the coefficients that are not zero."""
+
+    gradient: Floats
+    hessian: Floats
+    kinked: bool  # whether it stops being smooth where one coefficient alone reaches zero
+
+
+class Norm(Protocol):
+    """The maths of one penalty: a named tuple whose first four methods are marked `@method`.
+
+    Group `k` is a run of neighbouring coefficients, and vectors are passed whole.
+    """
+
+    def span(self, k: int) -> tuple[int, int]:
+        """Where group `k` starts and stops."""
+
+    def length(self, k: int, w: Floats) -> float:
+        """The norm of group `k`."""
+
+    def dual_length(self, k: int, v: Floats) -> float:
+        """The least threshold at which `shrink` makes group `k` zero."""
+
+    def shrink(self, k: int, v: Floats, threshold: float) -> None:
+        """Apply the proximal map of `threshold` times the norm to group `k`, in place."""
+
+    def n_groups(self, n_columns: int) -> int: ...
+
+    def members(self, groups: Indices) -> Indices:
+        """The coefficients of `groups`, group after group."""
+
+    def take(self, groups: Indices) -> Norm:
+        """The norm on `members(groups)` alone."""
+
+    def spread(self, per_group: Any) -> Any:
+        """Repeat each group's entry for all its coefficients."""
+
+    def face(self, w: Floats, weights: Floats) -> Face:
+        """Differentiate the weighted sum of the groups' norms."""
+
+
+class Audit(NamedTuple):
+    """How a penalty stands to a point `w` and a dual vector `v`."""
+
+    value: float
+    pulls: Floats  # by group: `v` as a share of what holds the group at zero; infinite if nothing
+    feasible: float  # the largest share of `v` that the dual problem admits
+    gap: float  # the Fenchel-Young gap between `w` and that share of `v`
+
+
+class Penalty(NamedTuple):
+    """The sum over groups `k` of `weights[k] * norm(w_k) + ridge[k] / 2 * |w_k|^2`."""
+
+    norm: Norm
+    weights: Floats
+    ridge: Floats
+
+    @method
+    def value_of(self, k: int, w: Floats) -> float:
+        start, stop = self.norm.span(k)
+        squares = 0.0
+        for j in range(start, stop):
+            squares += w[j] * w[j]
+        return self.weights[k] * self.norm.length(k, w) + 0.5 * self.ridge[k] * squares
+
+    @method
+    def prox_of(self, k: int, v: Floats, step: float) -> None:
+        start, stop = self.norm.span(k)
+        if self.ridge[k] > 0:
+            damping = 1 / (1 + step * self.ridge[k])
+            step *= damping
+            for j in range(start, stop):
+                v[j] *= damping
+        self.norm.shrink(k, v, step * self.weights[k])
+
+    def sized(self, n_columns: int) -> Penalty:
+        """Give each group its own entry, where one number stood for all."""
+        shape = (self.norm.n_groups(n_columns),)
+        weights, ridge = (np.array(np.broadcast_to(part, shape), float) for part in self[1:])
+        return Penalty(self.norm, weights, ridge)
+
+    def times(self, alpha: float) -> Penalty:
+        return Penalty(self.norm, alpha * self.weights, alpha * self.ridge)
+
+    def take(self, groups: Indices) -> Penalty:
+        return Penalty(self.norm.take(groups), self.weights[groups], self.ridge[groups])
+
+    def unpenalised(self) -> Mask:
+        """Which coefficients cost nothing."""
+        return self.norm.spread((self.weights == 0) & (self.ridge == 0))
+
+    def value(self, w: Floats) -> float:
+        return _value(self, w)
+
+    def prox(self, v: Floats, steps: Floats) -> Floats:
+        """Return the proximal map of `v`, with one step for each group."""
+        result = v.copy()
+        _prox(self, result, steps)
+        return result
+
+    def face(self, w: Floats) -> Face:
+        gradient, hessian, kinked = self.norm.face(w, self.weights)
+        ridge = self.norm.spread(self.ridge)[w != 0]
+        hessian[np.diag_indices_from(hessian)] += ridge
+        return Face(gradient + ridge * w[w != 0], hessian, kinked)
+
+    def audit(self, w: Floats, v: Floats) -> Audit:
+        """Compare `w` with `v`, which must ask nothing of unpenalised coefficients."""
+        pulls = np.empty(self.weights.size)
+        value, feasible, gap = _audit(self, w, v, np.empty_like(v), pulls)
+        return Audit(value, pulls, feasible, gap)
+
+
+@kernel(**TIGHT_LOOP)
+def _value(penalty: Penalty, w: Floats) -> float:
+    total = 0.0
+    for k in range(penalty.weights.size):
+        total += penalty.value_of(k, w)
+    return total
+
+
+@kernel(**TIGHT_LOOP)
+def _prox(penalty: Penalty, v: Floats, steps: Floats) -> None:
+    for k in range(steps.size):
+        penalty.prox_of(k, v, steps[k])
+
+
+@kernel(**TIGHT_LOOP)
+def _audit(
+    penalty: Penalty, w: Floats, v: Floats, scratch: Floats, pulls: Floats
+) -> tuple[float, float, float]:
+    """Fill `pulls`, and return the value, the feasible share of `v` and the gap there.
+
+    Beside a norm, the ridge counts as extra rows of the loss. That gap is the usual one for the
+    elastic net, and stricter than the conjugate's, which serves where the ridge stands alone.
+    """
+    value, product, conjugate, strongest = 0.0, 0.0, 0.0, 1.0
+    for k in range(pulls.size):
+        start, stop = penalty.norm.span(k)
+        weight, ridge = penalty.weights[k], penalty.ridge[k]
+        squares = 0.0
+        for j in range(start, stop):
+            scratch[j] = v[j] - ridge * w[j]
+            squares += w[j] * w[j]
+            product += w[j] * v[j]
+        pull = penalty.norm.dual_length(k, scratch)
+        if weight > 0:
+            pull /= weight
+            strongest = max(strongest, pull)
+            conjugate += 0.5 * ridge * squares
+        else:
+            pull = np.inf if pull > 0 or ridge == 0 else 0.0
+            if ridge > 0:
+                for j in range(start, stop):
+                    scratch[j] = v[j]
+                penalty.norm.shrink(k, scratch, 0.0)
+                for j in range(start, stop):
+                    conjugate += 0.5 * scratch[j] * scratch[j] / ridge
+        if squares > 0:
+            value += penalty.value_of(k, w)
+            pull = np.inf
+        pulls[k] = pull
+    share = 1 / strongest
+    return value, share, value - share * product + share * share * conjugate

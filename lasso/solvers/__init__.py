@@ -1,0 +1,30 @@
+"""Solvers. Each knows losses and penalties only by their protocols."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Protocol
+
+from lasso.problem import Point, Problem
+from lasso.solvers.monitor import Monitor
+from lasso.solvers.nesterov import Nesterov
+from lasso.solvers.shotgun import Shotgun
+from lasso.solvers.working_sets import WorkingSets
+
+
+class Solver(Protocol):
+    """Made once for a design and a loss, and then asked for any number of penalty strengths."""
+
+    max_iter: int  # the default
+
+    def solve(self, problem: Problem, start: Point, monitor: Monitor) -> Point:
+        """Go from `start`, which has its correlations, to a point that `monitor` accepts."""
+
+
+SOLVERS: dict[str, Callable[[Problem], Solver]] = {
+    "auto": WorkingSets,
+    "shotgun": Shotgun,
+    "nesterov": Nesterov,
+}
+
+__all__ = ["SOLVERS", "Monitor", "Solver"]

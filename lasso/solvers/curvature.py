@@ -1,0 +1,158 @@
+"""The curvature of a loss on a working set, packed for coordinate descent."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lasso import penalties
+from lasso.arrays import Floats, Indices
+from lasso.compiled import TIGHT_LOOP, as_input, method, read_only
+from lasso.designs.lines import Lines
+from lasso.designs.moments import CONSTANT
+from skel.kernels import kernel, subkernel
+
+_POWER_ITERATIONS = 3
+
+
+class Curvature(NamedTuple):
+    """The Hessian `B'B - m m'`, with the intercept, if any, eliminated.
+
+    `B` holds the columns times the roots of the rows' curvature, in single precision. That only
+    steers the steps: each round starts from an exact gradient, which corrects the one before.
+    """
+
+    columns: Lines  # B
+    means: Floats  # m: the centring that sparse columns cannot carry themselves
+    diagonal: Floats
+
+    @method
+    def product(self, j: int, image: Floats) -> float:
+        """Entry `j` of the Hessian times `d`, where `image` is `B d` and then `m·d`."""
+        return self.columns.dot(j, image) - self.means[j] * image[self.columns.length]
+
+    @method
+    def move(self, j: int, change: float, image: Floats) -> None:
+        """Keep `image` current when entry `j` of `d` changes."""
+        self.columns.add_to(j, change, image)
+        image[self.columns.length] += self.means[j] * change
+
+    def group_bounds(self, norm: penalties.Norm, excess: Floats) -> Floats:
+        """Each group's largest eigenvalue, as `excess` times its largest diagonal entry.
+
+        Where `excess` is zero it is measured and filled in, so that a caller can keep it.
+        """
+        if excess.size == self.diagonal.size:
+            return self.diagonal.copy()
+        bounds, direction = np.empty_like(excess), np.cos(np.arange(self.diagonal.size) ** 2.0)
+        scratch = np.zeros(self.columns.length + 1)
+        _bound_groups(self, norm, direction, scratch, excess, bounds)
+        return bounds
+
+
+def pack(columns: Lines, scales: Floats, row_curvature: Floats, centred: bool) -> Curvature:
+    """Copy `columns`, each times its scale, into one run of memory."""
+    counts = columns.stops - columns.starts
+    stops = np.cumsum(counts)
+    starts, size, positions = stops - counts, int(stops[-1]), columns.positions
+    if positions is not None and 2 * size > positions.size:  # a copy would add little but bulk
+        starts, stops, size = columns.starts, columns.stops, positions.size
+    elif positions is not None:
+        positions = np.empty(size, np.uint32)
+        _copy_positions(columns, starts, positions)
+        positions = read_only(positions)
+    values, means, diagonal = np.empty(size, np.float32), *np.empty((2, counts.size))
+    roots = np.sqrt(row_curvature)
+    _pack(columns, as_input(scales), roots, bool(centred), starts, values, means, diagonal)
+    if not np.isfinite(diagonal).all():
+        raise ValueError("X holds values beyond 1e38: rescale them, or set standardize=True")
+    packed = Lines(starts, stops, positions, read_only(values), columns.length)
+    return Curvature(packed, means, diagonal)
+
+
+@kernel(**TIGHT_LOOP)
+def _copy_positions(columns: Lines, starts: Indices, positions: NDArray[np.uint32]) -> None:
+    for j in range(starts.size):
+        start, count = columns.extent(j)
+        to = starts[j]
+        for k in range(count):
+            positions[np.uint64(to + k)] = columns.entry_at(start, k)[0]
+
+
+@kernel(**TIGHT_LOOP)
+def _pack(
+    columns: Lines,
+    scales: Floats,
+    roots: Floats,
+    centred: bool,
+    starts: Indices,
+    values: NDArray[np.float32],
+    means: Floats,
+    diagonal: Floats,
+) -> None:
+    weight = 1e-300
+    for i in range(roots.size):
+        weight += roots[i] * roots[i]
+    for j in range(starts.size):
+        start, count = columns.extent(j)
+        to, scale, shift = starts[j], scales[j], 0.0
+        if centred and count == columns.length:
+            for k in range(count):
+                shift += roots[k] * roots[k] * columns.entry_at(start, k)[1]
+            shift /= weight
+        total, squares = 0.0, 0.0
+        for k in range(count):
+            i, value = columns.entry_at(start, k)
+            rounded = np.float32(scale * roots[i] * (value - shift))
+            values[np.uint64(to + k)] = rounded
+            total += roots[i] * rounded
+            squares += np.float64(rounded) * np.float64(rounded)
+        means[j] = total / np.sqrt(weight) if centred else 0.0
+        diagonal[j] = squares - means[j] * means[j]
+        if diagonal[j] < CONSTANT * squares + weight * (CONSTANT * scale * shift) ** 2:
+            means[j] = diagonal[j] = 0.0
+            for k in range(count):
+                values[to + k] = 0.0
+
+
+@kernel(**TIGHT_LOOP)
+def _bound_groups(
+    curvature: Curvature,
+    norm: penalties.Norm,
+    direction: Floats,
+    image: Floats,
+    excess: Floats,
+    bounds: Floats,
+) -> None:
+    for k in range(bounds.size):
+        start, stop = norm.span(k)
+        largest = 0.0
+        for j in range(start, stop):
+            largest = max(largest, curvature.diagonal[j])
+        for _ in range(_POWER_ITERATIONS if excess[k] == 0 and largest > 0 else 0):
+            before, after = 0.0, 0.0
+            for j in range(start, stop):
+                curvature.move(j, direction[j], image)
+                before += direction[j] ** 2
+            for j in range(start, stop):
+                direction[j] = curvature.product(j, image) / largest
+                after += direction[j] ** 2
+            excess[k] = np.sqrt(after / before) if after > before else 1.0
+            _clear(curvature.columns, start, stop, image)
+        bounds[k] = excess[k] * largest
+
+
+@subkernel(**TIGHT_LOOP)
+def _clear(columns: Lines, first: int, last: int, image: Floats) -> None:
+    """Zero what some columns have touched, at no more than the cost of reading them."""
+    image[columns.length] = 0.0
+    if (last - first) * columns.extent(first)[1] >= columns.length:
+        for i in range(image.size):
+            image[i] = 0.0
+        return
+    for j in range(first, last):
+        start, count = columns.extent(j)
+        for k in range(count):
+            image[columns.entry_at(start, k)[0]] = 0.0

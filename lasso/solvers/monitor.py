@@ -1,0 +1,74 @@
+"""The duality gap, which certifies an answer, and the decision to stop."""
+
+from __future__ import annotations
+
+import time
+from functools import cached_property
+
+import numpy as np
+
+from lasso.arrays import Floats
+from lasso.history import Check, History
+from lasso.problem import Point, Problem
+from lasso.solvers.projection import Projection
+
+_PATIENCE = 12  # checks without progress before giving up
+
+
+class Monitor:
+    """Judges the points that a solver reaches for one problem, and keeps their history."""
+
+    def __init__(
+        self, problem: Problem, tol: float, max_iter: int, started: float | None = None
+    ) -> None:
+        self.problem, self.tol, self.max_iter = problem, tol, max_iter
+        self.history = History()
+        self.iterations = 0  # the solver counts them
+        self.gap = np.inf
+        self.pulls = np.empty(0)  # see `Audit`
+        self._started = time.perf_counter() if started is None else started
+        self._project = Projection(problem)
+        self._least_objective = self._least_gap = np.inf
+        self._idle = 0
+        self._allow_rounding = False
+
+    def accepts(self, point: Point) -> bool:
+        """Measure the gap at `point`, which has its correlations, and say whether to stop."""
+        problem = self.problem
+        dual, correlations = self._project(point)
+        if self._allow_rounding:
+            noise = self._rounding(point)
+            correlations = correlations - correlations.clip(-noise, noise)
+        value, self.pulls, feasible, gap = problem.penalty.audit(point.w, correlations)
+        gap += problem.loss.gap(point.scores, feasible * dual)
+        self.gap = max(gap, 0.0) / problem.origin.loss if problem.origin.loss else 0.0
+        seconds = time.perf_counter() - self._started
+        self.history.append(Check(self.iterations, seconds, point.loss + value, self.gap))
+        return self.gap <= self.tol or self.iterations >= self.max_iter or self._has_stalled()
+
+    def _has_stalled(self) -> bool:
+        """Notice when rounding error, not the solver, keeps the gap open."""
+        objective = self.history[-1].objective
+        descends = objective < self._least_objective * (1 - 1e-14)
+        self._idle = 0 if descends or self.gap < 0.9 * self._least_gap else self._idle + 1
+        if self._idle == 0:
+            self._least_gap = min(self.gap, self._least_gap)
+        self._least_objective = min(objective, self._least_objective)
+        self._allow_rounding |= self._idle >= 2
+        return self._idle > max(_PATIENCE, len(self.history) // 2)
+
+    def _rounding(self, point: Point) -> Floats:
+        """How far rounding can move each correlation.
+
+        That can exceed alpha itself in a huge column, and no dual point would look feasible.
+        """
+        varying, whole = self._column_lengths
+        terms = np.abs(point.w) @ varying + np.sqrt(
+            self.problem.loss.max_curvature @ point.scores**2
+        )
+        return 8 * np.finfo(float).eps * (varying * terms + whole * np.sqrt(2 * point.loss))
+
+    @cached_property
+    def _column_lengths(self) -> tuple[Floats, Floats]:
+        moments = self.problem.design.moments(self.problem.loss.max_curvature)
+        return np.sqrt(moments.squares(self.problem.fit_intercept)), np.sqrt(moments.squares(False))

@@ -1,0 +1,76 @@
+"""A dual point that asks nothing of unpenalised columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lasso.arrays import Floats, Indices
+from lasso.problem import Point, Problem
+from lasso.solvers.polish import damped_inverse
+
+
+class Projection:
+    """Takes from the residual what a Newton step on the unpenalised coefficients would.
+
+    Where nothing is penalised, the duality gap at that dual point is the Newton decrement.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.unpenalised = problem.penalty.unpenalised()
+        self._inverted: tuple[Indices, Floats, Callable[[Floats], Floats]] | None = None
+
+    def __call__(self, point: Point) -> tuple[Floats, Floats]:
+        """Return the dual point and its correlations with the columns."""
+        assert point.correlations is not None
+        dual, correlations = point.residual, point.correlations
+        if not self.unpenalised.any():
+            return dual, correlations
+        design, penalty = self.problem.design, self.problem.penalty
+        curvature = self.problem.loss.curvature(point.scores)
+        free = np.zeros_like(self.unpenalised)
+        while True:
+            # A coefficient that a constraint holds at zero needs no projection.
+            wishes = penalty.prox(correlations, np.zeros_like(penalty.weights))
+            joining = self.unpenalised & ~free & ((wishes != 0) | (point.w != 0))
+            if not joining.any():
+                return dual, np.where(free, 0.0, correlations)
+            free |= joining
+            columns = np.flatnonzero(free)
+            step = self._inverse(columns, curvature)(point.correlations[columns])
+            dual = point.residual - self._response(columns, curvature, step)
+            correlations = design.correlate(dual)
+
+    def _response(self, columns: Indices, curvature: Floats, step: Floats) -> Floats:
+        """How much a step on `columns`, and the intercept's answer to it, lower the residual."""
+        w = np.zeros(self.unpenalised.size)
+        w[columns] = step
+        scores = self.problem.design.times(w)
+        if self.problem.fit_intercept:
+            scores -= curvature @ scores / curvature.sum()
+        return curvature * scores
+
+    def _inverse(self, columns: Indices, curvature: Floats) -> Callable[[Floats], Floats]:
+        known = self._inverted
+        if not (known and all(map(np.array_equal, known[:2], (columns, curvature)))):
+            known = self._inverted = columns, curvature, self._invert(columns, curvature)
+        return known[2]
+
+    def _invert(self, columns: Indices, curvature: Floats) -> Callable[[Floats], Floats]:
+        design, centred = self.problem.design, self.problem.fit_intercept
+        if columns.size <= design.largest_gram:
+            return damped_inverse(design.gram(columns, curvature, centred)).dot
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        def product(step: Floats) -> Floats:
+            return design.correlate(self._response(columns, curvature, step))[columns]
+
+        diagonal = design.moments(curvature).squares(centred)[columns]
+        scales = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
+        hessian, jacobi = (
+            LinearOperator((columns.size,) * 2, apply, dtype=float)
+            for apply in (product, scales.__mul__)
+        )
+        return lambda slopes: cg(hessian, slopes, rtol=1e-9, M=jacobi)[0]

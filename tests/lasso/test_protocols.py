@@ -1,0 +1,86 @@
+"""The solvers take a loss or a penalty that they have never heard of."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+import pytest
+from scipy import special
+from sklearn.linear_model import LogisticRegression
+
+from lasso.compiled import method
+from lasso.designs import Design
+from lasso.penalties import L1, GroupL1
+from lasso.problem import Problem
+from lasso.solvers import SOLVERS, Monitor
+from tests.lasso.oracle import problem
+
+
+class LogLoss(NamedTuple):
+    target: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def max_curvature(self):
+        return self.weights / 4
+
+    def value(self, scores):
+        return self.weights @ (np.logaddexp(0, scores) - self.target * scores)
+
+    def residual(self, scores):
+        return self.weights * (self.target - special.expit(scores))
+
+    def curvature(self, scores):
+        return self.weights * special.expit(scores) * special.expit(-scores)
+
+    def best_shift(self, scores):
+        shift = 0.0
+        for _ in range(20):
+            step = self.residual(scores + shift).sum() / self.curvature(scores + shift).sum()
+            shift += np.clip(step, -1, 1)
+        return shift
+
+    def gap(self, scores, dual):
+        q, p = self.target - dual / self.weights, special.expit(scores)
+        return self.weights @ (special.rel_entr(q, p) + special.rel_entr(1 - q, 1 - p))
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("density", [None, 0.4])
+def test_a_loss_that_is_not_quadratic(solver, density):
+    X, y = problem(150, 12, density=density)
+    labels = (y > np.median(y)).astype(float)
+    task = Problem.of(Design.of(X), LogLoss(labels, np.full(150, 1 / 150)), L1(0.02), True)
+    point = SOLVERS[solver](task).solve(task, task.origin, Monitor(task, 1e-8, 10_000))
+    peer = LogisticRegression(C=1 / 3, l1_ratio=1, solver="saga", tol=1e-10, max_iter=10**5)
+    np.testing.assert_allclose(point.w, peer.fit(X, labels).coef_[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("positive", [False, True])
+def test_a_groups_derivatives_match_finite_differences(positive):
+    penalty = GroupL1([0.5, 2, 1], [3, 2, 2], 0.3, positive=positive).sized(7)
+    penalty = penalty._replace(ridge=np.array([0.1, 0, 3]))
+    w = np.array([1, 0, 2 if positive else -2, 0, 0, 0.5, 3.0])
+    face, steps = penalty.face(w), 1e-6 * np.eye(7)[w != 0]
+    slopes = [(penalty.value(w + step) - penalty.value(w - step)) / 2e-6 for step in steps]
+    bends = [(penalty.face(w + step).gradient - face.gradient) / 1e-6 for step in steps]
+    np.testing.assert_allclose(face.gradient, slopes, atol=1e-7)
+    np.testing.assert_allclose(face.hessian, bends, atol=1e-5)
+
+
+def test_a_compiled_method_does_not_hide_another_tuples_field():
+    class WithMethod(NamedTuple):
+        size: int
+
+        @method
+        def twice(self):
+            return 2 * self.size
+
+    class WithField(NamedTuple):
+        twice: int
+
+    @numba.njit
+    def add(a, b):
+        return a.twice() + b.twice
+
+    assert add(WithMethod(3), WithField(10)) == 16

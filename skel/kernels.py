@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numba
-from numba.core import caching
+from numba.core import caching, codegen, compiler
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -46,7 +47,31 @@ def subkernel(function: Any = None, /, **options: Any) -> Any:
     """
     if function is None:
         return functools.partial(subkernel, **options)
-    return numba.extending.register_jitable(**_OPTIONS | options)(function)
+    options = _OPTIONS | {"pipeline_class": _SubkernelCompiler} | options
+    return numba.extending.register_jitable(**options)(function)
+
+
+class _LinkOnlyLibrary(codegen.JITCodeLibrary):
+    """Code that is optimised and turned into machine code only as a part of its caller.
+
+    numba would do both at every level of calls, which takes a third of the time to compile.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._shared_module = self._get_module_for_linking().clone()
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _SubkernelCompiler(compiler.Compiler):
+    def __init__(self, typing: Any, target: Any, _library: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _LinkOnlyLibrary(target.codegen(), "subkernel"), *rest)
 
 
 def _cache_for(function: Callable[..., Any]) -> Any:
@@ -66,7 +91,8 @@ class _CacheByContent(caching.FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         self._open_file(sig, target_context.codegen())
-        loaded = super().load_overload(sig, target_context)
+        rtsys.initialize(target_context)  # numba would also import its whole compiler here
+        loaded = self._load_overload(sig, target_context)
         if loaded is None:
             _announce_compilation()
         return loaded
@@ -75,9 +101,9 @@ class _CacheByContent(caching.FunctionCache):
         self._open_file(sig, data.codegen)
         super().save_overload(sig, data)
 
-    def _open_file(self, sig: Any, codegen: Any) -> None:
+    def _open_file(self, sig: Any, target: Any) -> None:
         # numba's global compiler lock is held, so no other thread sees the swap.
-        identity = (self._index_key(sig, codegen), _sources_digest(self._py_func.__module__))
+        identity = (self._index_key(sig, target), _sources_digest(self._py_func.__module__))
         name = hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
         self._cache_file = caching.IndexDataCacheFile(
             self._cache_path, f"{self._impl.filename_base}.{name}", source_stamp=name

@@ -12,13 +12,13 @@ from c45.kernels.counts import EPSILON, TIE, copy
 from c45.kernels.draft import Draft, make_leaf, subtree_errors, weigh
 from c45.kernels.routing import route, split_cases, split_list
 from c45.kernels.scoring import NO_TEST, choose_column, score_columns
-from c45.kernels.table import GROUPS, NUMBER, Entries, Floats, Records, Rules, Table
+from c45.kernels.table import GROUPS, NUMBER, Entries, Floats, Ints, Records, Rules, Table
 from c45.kernels.workspace import Blocks, Histogram, Routes
 from c45.tree import LEAF
 
 UNFINISHED = -math.inf  # as a node's errors; sums carry it to every ancestor
 
-DONE, OUT_OF_BOUNDS, OUT_OF_ROOM = range(3)
+DONE, OUT_OF_BOUNDS, OUT_OF_NODES, OUT_OF_CASES = range(4)
 
 FRAME = np.dtype(
     [
@@ -31,7 +31,7 @@ FRAME = np.dtype(
     align=True,
 )
 
-USED = np.dtype([(name, np.int64) for name in ("frames", "nodes", "groups", "cases")])
+USED = np.dtype([(name, np.int64) for name in ("frames", "nodes", "groups")])
 
 
 class Bounds(NamedTuple):
@@ -67,7 +67,6 @@ def grow(
     scores: Records,
 ) -> int:
     """Work through the stack until it is empty, or until its top node needs the caller."""
-    n_counted, n_lists = table.counted.shape[1], len(arena.lists) - 1
     while used["frames"]:
         frame = stack[used["frames"] - 1]
         node = tree.nodes[frame["node"]]
@@ -80,69 +79,96 @@ def grow(
         beyond = frame["depth"] >= bounds.depth or used["nodes"] >= bounds.nodes
         if beyond and frame["depth"] > 0 and node["size"] > bounds.small:
             return OUT_OF_BOUNDS
+        if len(tree.nodes) - used["nodes"] < table.most_branches:
+            return OUT_OF_NODES
+        if len(tree.groups) - used["groups"] < table.most_branches:
+            return OUT_OF_NODES
 
         depth, start, stop = frame["depth"], frame["start"], frame["start"] + node["size"]
-        cases = arena.lists[row_of(0, depth, n_lists), start:stop]
         weights = arena.weights[depth % 2, start : stop if frame["weighted"] else start]
-        for index in range(0 if n_counted else 1, n_lists):
-            first, last = columns_of_list(index, n_counted)
-            entries = arena.lists[row_of(index, depth, n_lists), start:stop]
-            score_columns(
-                table, first, last, entries, weights, histogram, blocks, scores, tree.groups[:0]
-            )
-        column = choose_column(table, scores)
+        groups = tree.groups[used["groups"] :]
+        column = _choose_test(
+            table, arena.lists, frame, stop, weights, histogram, blocks, scores, groups
+        )
         if column == NO_TEST:
             used["frames"] -= 1
             continue
 
         frame["n_groups"] = used["groups"]
-        entries = arena.lists[row_of(list_of_column(column, n_counted), depth, n_lists), start:stop]
-        n_cases = branch_out(
-            table, column, scores, cases, entries, weights, tree, frame["node"], used,
-            histogram, blocks, routes,
-        )  # fmt: skip
-        if n_cases < 0 or start + n_cases >= arena.lists.shape[1]:
-            used["cases"] = start + max(n_cases, 0)
-            if n_cases >= 0:
-                used["nodes"], used["groups"] = node["first_child"], frame["n_groups"]
+        cases = arena.lists[row_of(0, depth, len(arena.lists)), start:stop]
+        n_cases = branch_out(table, column, scores, cases, weights, tree, node, used, routes)
+        if start + n_cases >= arena.lists.shape[1]:
+            used["nodes"], used["groups"] = node["first_child"], frame["n_groups"]
             make_leaf(node)
-            return OUT_OF_ROOM
-
-        n_branches, n_frames = node["n_branches"], used["frames"]
-        weighted = frame["weighted"] or routes.sizes[n_branches] > 0
-        for branch in range(n_branches):
-            if may_split(tree.nodes[node["first_child"] + branch], table.rules):
-                child = stack[used["frames"]]
-                child["node"] = node["first_child"] + branch
-                child["start"] = start + routes.starts[branch]
-                child["depth"], child["weighted"] = depth + 1, weighted
-                used["frames"] += 1
-        if used["frames"] == n_frames:
-            continue
-        new_cases = arena.lists[row_of(0, depth + 1, n_lists), start:]
-        new_weights = arena.weights[1 - depth % 2, start : start + n_cases if weighted else start]
-        split_cases(cases, weights, n_branches, routes, new_cases, new_weights)
-        for index in range(1, n_lists):
-            entries = arena.lists[row_of(index, depth, n_lists), start:stop]
-            new_entries = arena.lists[row_of(index, depth + 1, n_lists), start:]
-            split_list(entries, table.packing, n_branches, routes, new_entries)
+            return OUT_OF_CASES
+        if _push_children(table.rules, tree.nodes, stack, used, routes):
+            weighted = stack[used["frames"] - 1]["weighted"]
+            new_cases = arena.lists[row_of(0, depth + 1, len(arena.lists)), start:]
+            new_weights = arena.weights[1 - depth % 2, start : start + n_cases * weighted]
+            split_cases(cases, weights, node["n_branches"], routes, new_cases, new_weights)
+            _split_lists(table, arena.lists, frame, node, routes)
     return DONE
 
 
 @subkernel
-def row_of(index: int, depth: int, n_lists: int) -> int:
-    """The row of the arena that holds a node's list."""
-    return (index - depth) % (n_lists + 1)
+def _choose_test(
+    table: Table,
+    lists: Entries,
+    frame: Any,
+    stop: int,
+    weights: Floats,
+    histogram: Histogram,
+    blocks: Blocks,
+    scores: Records,
+    groups: Ints,
+) -> int:
+    """The column to test, or NO_TEST. If it has value groups, they are left in `groups`."""
+    n_counted, depth, start = table.counted.shape[1], frame["depth"], frame["start"]
+    for index in range(0 if n_counted else 1, len(lists) - 1):
+        first, last = n_counted + index - 1 if index else 0, n_counted + index
+        entries = lists[row_of(index, depth, len(lists)), start:stop]
+        score_columns(table, first, last, entries, weights, histogram, blocks, scores, groups[:0])
+    c = choose_column(table, scores)
+    if c != NO_TEST and table.columns[c]["test"] == GROUPS:
+        entries = lists[row_of(list_of_column(c, n_counted), depth, len(lists)), start:stop]
+        score_columns(table, c, c + 1, entries, weights, histogram, blocks, scores, groups)
+    return c
 
 
 @subkernel
-def columns_of_list(index: int, n_counted: int) -> tuple[int, int]:
-    """The range of columns scored from a node's list. Its cases are list 0."""
-    return (n_counted + index - 1 if index else 0), n_counted + index
+def _push_children(rules: Rules, nodes: Records, stack: Records, used: Any, routes: Routes) -> bool:
+    """Push the top node's children that may be split, and say whether there are any."""
+    n_frames = used["frames"]
+    frame = stack[n_frames - 1]
+    node = nodes[frame["node"]]
+    for branch in range(node["n_branches"]):
+        if may_split(nodes[node["first_child"] + branch], rules):
+            child = stack[used["frames"]]
+            child["node"], child["depth"] = node["first_child"] + branch, frame["depth"] + 1
+            child["start"] = frame["start"] + routes.starts[branch]
+            child["weighted"] = frame["weighted"] or routes.sizes[node["n_branches"]] > 0
+            used["frames"] += 1
+    return used["frames"] > n_frames
+
+
+@subkernel
+def _split_lists(table: Table, lists: Entries, frame: Any, node: Any, routes: Routes) -> None:
+    depth, start = frame["depth"], frame["start"]
+    for index in range(1, len(lists) - 1):
+        entries = lists[row_of(index, depth, len(lists)), start : start + node["size"]]
+        new_entries = lists[row_of(index, depth + 1, len(lists)), start:]
+        split_list(entries, table.packing, node["n_branches"], routes, new_entries)
+
+
+@subkernel
+def row_of(index: int, depth: int, n_rows: int) -> int:
+    """The row of the arena that holds a node's list."""
+    return (index - depth) % n_rows
 
 
 @subkernel
 def list_of_column(column: int, n_counted: int) -> int:
+    """Which of a node's lists a column is scored from. Its cases are list 0."""
     return max(0, column - n_counted + 1)
 
 
@@ -165,38 +191,24 @@ def branch_out(
     column: int,
     scores: Records,
     cases: Entries,
-    entries: Entries,
     weights: Floats,
     tree: Draft,
-    index: int,
+    node: Any,
     used: Any,
-    histogram: Histogram,
-    blocks: Blocks,
     routes: Routes,
 ) -> int:
-    """Give a node its test on `column` and its children, as leaves, and route its cases.
+    """Give a node its test and its children, as leaves. Return how many cases they have.
 
-    Return how many cases the children have, or -1 if the tree has no room for them.
+    Value groups must be waiting just past those in use.
     """
-    node, score = tree.nodes[index], scores[column]
-    test, n_values = table.columns[column]["test"], table.columns[column]["n_values"]
-    n_groups = n_values if test == GROUPS else 0
-    if used["nodes"] + score["n_branches"] > len(tree.nodes):
-        return -1
-    if used["groups"] + n_groups > len(tree.groups):
-        return -1
-    node["column"], node["n_values"] = column, n_values
-    node["first_child"], node["n_branches"] = used["nodes"], score["n_branches"]
-    if test == NUMBER:
-        node["low"], node["high"] = score["low"], score["high"]
-    elif test == GROUPS:
-        node["group_start"] = used["groups"]
-        groups = tree.groups[used["groups"] :]
-        score_columns(
-            table, column, column + 1, entries, weights, histogram, blocks, scores, groups
-        )
+    node["column"], node["n_values"] = column, table.columns[column]["n_values"]
+    node["first_child"], node["n_branches"] = used["nodes"], scores[column]["n_branches"]
     used["nodes"] += node["n_branches"]
-    used["groups"] += n_groups
+    if table.columns[column]["test"] == NUMBER:
+        node["low"], node["high"] = scores[column]["low"], scores[column]["high"]
+    elif table.columns[column]["test"] == GROUPS:
+        node["group_start"] = used["groups"]
+        used["groups"] += node["n_values"]
 
     n_cases = route(table, node, tree.groups, cases, weights, routes)
     for branch in range(node["n_branches"]):

@@ -45,8 +45,8 @@ def divide(node: OpenNode, table: Table, bounds: Bounds, unbounded_up_to: int) -
         if status == growing.OUT_OF_BOUNDS:
             used["frames"] -= 1
             open_nodes.append(_leave_open(stack[used["frames"]], arena, piece))
-        elif used["cases"] >= arena.lists.shape[1]:
-            arena = Arena(*(_widened(rows, 2 * used["cases"]) for rows in arena))
+        elif status == growing.OUT_OF_CASES:
+            arena = Arena(*(_widened(rows) for rows in arena))
         else:
             piece = piece.with_room(
                 used["nodes"] + table.most_branches, used["groups"] + table.most_branches
@@ -73,18 +73,18 @@ def _arena_with(cases: Cases, room: int) -> Arena:
     return arena
 
 
-def _widened(rows: Any, width: int) -> Any:
-    wider = np.empty((len(rows), width), rows.dtype)
+def _widened(rows: Any) -> Any:
+    wider = np.empty((len(rows), 2 * rows.shape[1]), rows.dtype)
     wider[:, : rows.shape[1]] = rows
     return wider
 
 
 def _leave_open(frame: Any, arena: Arena, piece: Draft) -> OpenNode:
     """Copy a node's cases out of the arena, which can then be freed."""
-    place, depth, n_lists = int(frame["node"]), frame["depth"], len(arena.lists) - 1
+    place, depth, n_rows = int(frame["node"]), int(frame["depth"]), len(arena.lists)
     piece.nodes[place]["errors"] = growing.UNFINISHED
     span = slice(frame["start"], frame["start"] + piece.nodes[place]["size"])
-    rows = [growing.row_of(index, depth, n_lists) for index in range(n_lists)]
+    rows = [growing.row_of(index, depth, n_rows) for index in range(n_rows - 1)]
     weights = arena.weights[depth % 2, span].copy() if frame["weighted"] else UNWEIGHTED
     return OpenNode(
         place, piece.counts[place].copy(), Cases(list(arena.lists[rows, span]), weights)

@@ -51,7 +51,7 @@ def _divide(parent: _Subtree, table: Table) -> list[_Subtree]:
     tree, cases = parent.tree, parent.cases
     root, routes = tree.nodes[0], Routes.for_cases(table, cases.size)
     n_cases = route(table, root, tree.groups, cases.lists[0], cases.weights, routes)
-    children = cases.split(int(root["n_branches"]), routes, n_cases)
+    children = cases.split(root["n_branches"], routes, n_cases)
     nodes = tree.nodes[1 : 1 + root["n_branches"]]
     return [
         _Subtree(

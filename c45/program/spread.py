@@ -11,10 +11,12 @@ import skel
 from c45.kernels import growing
 from c45.kernels.routing import split_list
 from c45.kernels.scoring import NO_TEST, choose_column, score_columns
-from c45.kernels.table import Entries, Floats, Records, Table
+from c45.kernels.table import GROUPS, Entries, Floats, Ints, Records, Table
 from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes
 from c45.program.cases import Cases, OpenNode
 from c45.program.divide import Expansion, seedling
+
+_NO_GROUPS = np.empty(0, np.int32)
 
 
 class _Scoring(NamedTuple):
@@ -67,10 +69,10 @@ def _by_columns(node: OpenNode, table: Table) -> _Parts:
     return _Parts(counted + listed, node)
 
 
-def _score(part: _Scoring, table: Table) -> Records:
+def _score(part: _Scoring, table: Table, groups: Ints = _NO_GROUPS) -> Records:
     scores = np.empty(part.last, SCORE)
     workspace = Histogram.for_table(table), Blocks.for_cases(table, len(part.entries))
-    score_columns(table, *part, *workspace, scores, np.empty(0, np.int32))
+    score_columns(table, *part, *workspace, scores, groups)
     return scores[part.first :]
 
 
@@ -84,13 +86,14 @@ def _choose(node: OpenNode, scores: Records, table: Table) -> _Parts:
     routes, lists = Routes.for_cases(table, node.cases.size), node.cases.lists
     if column == NO_TEST:
         return _Parts([None], (Expansion(node.place, piece.head(1, 0), []), node.cases, routes))
-    entries = lists[growing.list_of_column(column, table.counted.shape[1])]
-    workspace = Histogram.for_table(table), Blocks.for_cases(table, node.cases.size), routes
+    weights, root = node.cases.weights, piece.nodes[0]
+    if table.columns[column]["test"] == GROUPS:
+        entries = lists[growing.list_of_column(column, table.counted.shape[1])]
+        _score(_Scoring(column, column + 1, entries, weights), table, piece.groups)
     n_cases = growing.branch_out(
-        table, column, scores, lists[0], entries, node.cases.weights, piece, 0, used, *workspace
+        table, column, scores, lists[0], weights, piece, root, used, routes
     )
-    piece.nodes[0]["errors"] = growing.UNFINISHED
-    n_branches = int(piece.nodes[0]["n_branches"])
+    root["errors"], n_branches = growing.UNFINISHED, root["n_branches"]
     children = node.cases.split(n_branches, routes, n_cases)
     parts = [_Splitting(entries, n_branches, routes, n_cases) for entries in lists[1:]]
     expansion = Expansion(node.place, piece.head(used["nodes"], used["groups"]), [])

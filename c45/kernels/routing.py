@@ -164,7 +164,7 @@ def _split_cases_in_two(
     """The commonest split, with its cursors in registers and masks in place of branches."""
     right = 0
     for i in range(len(cases)):
-        side = np.int64(branch[i])
+        side = int(branch[i])
         number = ((i - right) & (side - 1)) | (right & -side)
         right += side
         place = np.uint32(number + (boundary & -side))

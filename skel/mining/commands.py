@@ -6,7 +6,9 @@ A command builds a `Parser` whose subcommands set `run` as a default, and hands 
 from __future__ import annotations
 
 import argparse
+import atexit
 import dataclasses
+import gc
 import os
 import sys
 import warnings
@@ -128,6 +130,8 @@ def main(parser: Parser, argv: Sequence[str] | None = None) -> int:
         text = printable(" ".join(str(message).splitlines()))
         print(f"{parser.prog}: {label}: {text}", file=sys.stderr)
 
+    if argv is None:  # the process is ours
+        _spare_the_collector()
     args = parser.parse_args(argv)
     if not hasattr(args, "run"):
         parser.print_help()
@@ -150,6 +154,12 @@ def main(parser: Parser, argv: Sequence[str] | None = None) -> int:
         say("error", _describe(error))
         return 1
     return 0
+
+
+def _spare_the_collector() -> None:
+    """Imports make many objects and no garbage: searching them is a tenth of a short run."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _describe(error: Exception) -> str:

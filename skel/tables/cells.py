@@ -59,7 +59,7 @@ def parse_column(name: str, cells: pa.ChunkedArray, kind: Kind | None, style: St
     if kind != CATEGORICAL and (parsed := _probe_then_read(cells, style)) is not None:
         if parsed.values is None:
             return parsed
-        if kind == NUMERIC or not _holds_codes(cells, parsed.values):
+        if kind == NUMERIC or not (_is_empty(parsed.values) or _holds_codes(cells, parsed.values)):
             return Parsed(_finished(name, parsed.values, style), parsed.decimal)
         kind = CATEGORICAL
     codes, levels = _categories(cells, style)
@@ -164,6 +164,11 @@ def _local_numbers(cells: pa.ChunkedArray, style: Style) -> Parsed | None:
     return Parsed(numbers, mark if len(marks) == 1 else None)
 
 
+def _is_empty(numbers: NDArray[Any]) -> bool:
+    """An empty column is a category with no levels, so a scoring file may hold anything there."""
+    return bool(np.isnan(numbers[0]) and np.isnan(numbers).all())
+
+
 def _holds_codes(cells: pa.ChunkedArray, numbers: NDArray[Any]) -> bool:
     """Tell whether whole numbers have leading zeros, as postcodes do."""
     if numbers.dtype.kind == "f" and not _are_whole(numbers):
@@ -185,7 +190,7 @@ def _finished(name: str, numbers: NDArray[Any], style: Style) -> NDArray[Any]:
 
 def _categories(cells: pa.ChunkedArray, style: Style) -> tuple[NDArray[Any], pa.Array]:
     codes, found = from_dictionary(cells.dictionary_encode())
-    found = pc.utf8_trim_whitespace(found)
+    found = pc.replace_substring(pc.utf8_trim_whitespace(found), "\u00a0", " ")
     levels = found.filter(pc.invert(pc.is_in(found, pa.array(style.missing)))).unique().sort()
     positions = pc.index_in(found, levels).fill_null(MISSING).to_numpy()
     return recode(codes, positions, len(levels)), levels

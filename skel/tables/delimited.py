@@ -43,7 +43,8 @@ def read_delimited(path: Path, options: ReadOptions, schema: Schema | None) -> d
         )
     numeric, decimal = _learn_from_sample(data, layout, options, schema)
     try:
-        cells = _named(path, layout, split(data, layout, numeric, decimal))
+        fields, n_blank = split(data, layout, numeric, decimal)
+        cells = _named(path, layout, fields)
         columns = _parse(
             cells, _kinds(list(cells), options, schema), _style(layout, options), decimal
         )
@@ -54,6 +55,8 @@ def read_delimited(path: Path, options: ReadOptions, schema: Schema | None) -> d
         if options.header_line is None and _header_looks_like_data(columns):
             raise DataError(f"line {layout.header_line} looks like data, not names; {_NO_HEADER}")
         _check_levels(path, columns)
+    elif n_blank:  # predictions will not line up with the file
+        warn(f"{path}: left out {counted(n_blank, 'row')} with every field empty")
     return columns
 
 
@@ -69,7 +72,7 @@ def _learn_from_sample(
         parsed = {
             position: parse_column(name, cells, kinds[name], style)
             for position, (name, cells) in enumerate(
-                zip(layout.names, split(lines, layout), strict=True)
+                zip(layout.names, split(lines, layout)[0], strict=True)
             )
             if name in kinds and kinds[name] != CATEGORICAL
         }

@@ -127,19 +127,24 @@ def _match_other_spellings(
     found: Sequence[Level], levels: Sequence[Level], positions: list[int]
 ) -> None:
     """Fill gaps in `positions`: a file's "7" is a frame's 7, but the text "07" is not "7"."""
-    texts = {level.strip(): code for code, level in enumerate(levels) if isinstance(level, str)}
+    texts = {_spaced(level): code for code, level in enumerate(levels) if isinstance(level, str)}
     values: dict[Level, int] = {v: code for code, v in enumerate(levels) if not isinstance(v, str)}
     meanings = None
     for index, level in enumerate(found):
         if positions[index] != MISSING:
             continue
-        code = texts.get(str(level).strip(), MISSING)
+        code = texts.get(_spaced(str(level)), MISSING)
         if code == MISSING and not isinstance(level, str):
             meanings = meanings or {_meaning(text): code for text, code in texts.items()}
             code = meanings.get(level, MISSING)
         elif code == MISSING and values:
             code = values.get(_meaning(str(level)), MISSING)
         positions[index] = code
+
+
+def _spaced(text: str) -> str:
+    """Space text as the readers of files do."""
+    return text.strip().replace("\u00a0", " ")
 
 
 def _meaning(text: str) -> Level:

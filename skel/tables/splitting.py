@@ -26,8 +26,8 @@ _SAMPLE_PART_BYTES = 1 << 13
 
 def split(
     data: Text, layout: Layout, numeric: Collection[int] = (), decimal: str | None = None
-) -> list[pa.ChunkedArray]:
-    """Return columns of text, without the blank rows.
+) -> tuple[list[pa.ChunkedArray], int]:
+    """Return columns of text, and the number of rows of empty fields that are left out.
 
     The columns at the positions `numeric` come as numbers instead, if all their cells are plain
     numbers. Those may have a fraction only if the `decimal` mark is given.
@@ -39,7 +39,7 @@ def split(
         table = _read(data, layout, numeric, decimal, quotes)
     except pa.ArrowInvalid as error:
         raise DataError(ragged_row(data, layout) or str(error)) from None
-    blank = _blank_rows(table)
+    n_rows, blank = table.num_rows, _blank_rows(table)
     # Only the text can tell a blank row from a row of missing numbers.
     if numeric and (blank is not None or not _EXPECTED_TYPES.issuperset(table.schema.types)):
         return split(data, layout)
@@ -49,7 +49,7 @@ def split(
     last = str(table.columns[-1][-1].as_py())
     if quotes and "\n" in last and not data[-1024:].rstrip().endswith(b'"'):
         raise CellError(table.num_rows - 1, "a quotation mark is left open")
-    return list(table.columns)
+    return table.columns, n_rows - table.num_rows
 
 
 def sample(data: Text, layout: Layout) -> Text | None:

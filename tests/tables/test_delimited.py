@@ -3,7 +3,16 @@ import pandas as pd
 import pytest
 
 import skel
-from skel.tables import CATEGORICAL, Column, DataError, DataWarning, read_table, splitting
+from skel.tables import (
+    CATEGORICAL,
+    Column,
+    DataError,
+    DataWarning,
+    encode,
+    encode_as,
+    read_table,
+    splitting,
+)
 from skel.tables.layout import Layout
 
 CLEAN = "town,price,n,sold\nYork,1234.5,1,yes\nBath,-0.25,,no\nYork,7,3,no\n"
@@ -83,6 +92,17 @@ def test_words_that_look_missing_are_levels_among_words(read):
 
 def test_a_number_can_mark_unknown_values(read):
     np.testing.assert_array_equal(read("n\n1\n-999.0\n", missing="-999")["n"], [1, np.nan])
+
+
+def test_an_empty_column_accepts_anything_later(read):
+    schema = encode(read("e,n\n,1\n?,2\n")).schema
+    with pytest.warns(DataWarning, match="left out 1 row with every field empty"):
+        table = encode_as(read("e,n\nz,1\n,\n3.0,2\n", schema=schema), schema)
+    assert table.columns[0].tolist() == [-1, -1]
+
+
+def test_a_no_break_space_is_a_space(read):
+    assert read("town,n\nNew\u00a0York,1\nNew York,2\n")["town"].tolist() == ["New York"] * 2
 
 
 def test_codes_and_scales_are_categories(read):

@@ -1,48 +1,19 @@
-"""The solvers take a loss or a penalty that they have never heard of."""
+"""The solvers know losses and penalties only by their protocols."""
 
 from typing import NamedTuple
 
 import numba
 import numpy as np
 import pytest
-from scipy import special
 from sklearn.linear_model import LogisticRegression
 
 from lasso.compiled import method
 from lasso.designs import Design
+from lasso.losses import Logistic
 from lasso.penalties import L1, GroupL1
 from lasso.problem import Problem
 from lasso.solvers import SOLVERS, Monitor
 from tests.lasso.oracle import problem
-
-
-class LogLoss(NamedTuple):
-    target: np.ndarray
-    weights: np.ndarray
-
-    @property
-    def max_curvature(self):
-        return self.weights / 4
-
-    def value(self, scores):
-        return self.weights @ (np.logaddexp(0, scores) - self.target * scores)
-
-    def residual(self, scores):
-        return self.weights * (self.target - special.expit(scores))
-
-    def curvature(self, scores):
-        return self.weights * special.expit(scores) * special.expit(-scores)
-
-    def best_shift(self, scores):
-        shift = 0.0
-        for _ in range(20):
-            step = self.residual(scores + shift).sum() / self.curvature(scores + shift).sum()
-            shift += np.clip(step, -1, 1)
-        return shift
-
-    def gap(self, scores, dual):
-        q, p = self.target - dual / self.weights, special.expit(scores)
-        return self.weights @ (special.rel_entr(q, p) + special.rel_entr(1 - q, 1 - p))
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
@@ -50,7 +21,7 @@ class LogLoss(NamedTuple):
 def test_a_loss_that_is_not_quadratic(solver, density):
     X, y = problem(150, 12, density=density)
     labels = (y > np.median(y)).astype(float)
-    task = Problem.of(Design.of(X), LogLoss(labels, np.full(150, 1 / 150)), L1(0.02), True)
+    task = Problem.of(Design.of(X), Logistic(labels, np.full(150, 1 / 150)), L1(0.02), True)
     point = SOLVERS[solver](task).solve(task, task.origin, Monitor(task, 1e-8, 10_000))
     peer = LogisticRegression(C=1 / 3, l1_ratio=1, solver="saga", tol=1e-10, max_iter=10**5)
     np.testing.assert_allclose(point.w, peer.fit(X, labels).coef_[0], atol=1e-5)

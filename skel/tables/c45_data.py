@@ -16,7 +16,7 @@ from pyarrow import csv
 
 from skel.tables.c45_names import Attribute, parse_names, scan
 from skel.tables.cells import PLAIN_NUMBER, as_array, categorical, first_row, without_marks
-from skel.tables.files import Text, holds, naming, read_utf8, with_line_feeds
+from skel.tables.files import Text, holds, line_blocks, naming, read_utf8, with_line_feeds
 from skel.tables.levels import MISSING, from_dictionary, recode
 from skel.tables.options import ReadOptions
 from skel.tables.parallel import each_column, local_workers
@@ -24,6 +24,7 @@ from skel.tables.problems import CellError, DataError, counted, quoted, require_
 from skel.tables.schema import Schema, default_names
 
 _UNKNOWN = "?"
+_BLOCK_BYTES = 1 << 18
 _COMMENT = re.compile(rb"\|[^\r\n]*")
 
 
@@ -39,10 +40,22 @@ def read_c45(path: Path, options: ReadOptions, schema: Schema | None) -> dict[st
     data = read_utf8(path, options.encoding)
     # Most files have a case on each line, and Arrow reads those. The scanner reads the rest, and
     # is the one to say what is wrong with a file.
-    with contextlib.suppress(pa.ArrowInvalid, DataError):
-        if (lines := _as_csv(data)) is not None:
+    if (lines := _as_csv(data)) is not None:
+        with contextlib.suppress(pa.ArrowInvalid, DataError):
             return reader.from_csv(lines)
+        if len(lines) > _BLOCK_BYTES:
+            _refuse_quickly(reader, lines)
     return reader.from_names(_decoded(data))
+
+
+def _refuse_quickly(reader: _Cases, data: Text) -> None:
+    """Scan only the first block that Arrow cannot read, since the scanner is slow."""
+    for start, end, first_line in line_blocks(data, _BLOCK_BYTES):
+        try:
+            reader.from_csv(data[start:end])
+        except (pa.ArrowInvalid, DataError):
+            reader.from_names(_decoded(data[start:end]), first_line, whole_file=False)
+            return
 
 
 def _decoded(data: Text) -> str:
@@ -109,12 +122,12 @@ class _Cases:
         last = attribute is self.attributes[-1]
         return self._category(attribute, codes, [_only_name(c, last) for c in found.to_pylist()])
 
-    def from_names(self, text: str) -> dict[str, Any]:
+    def from_names(self, text: str, first_line: int = 1, whole_file: bool = True) -> dict[str, Any]:
         names, lines = [], []
         for name in scan(text):
             names.append(name.text)
-            lines.append(name.line)
-        if not names:
+            lines.append(name.line + first_line - 1)
+        if whole_file and not names:
             raise DataError("the file has no cases")
         width = len(self.attributes)
         whole = len(names) - len(names) % width
@@ -125,7 +138,7 @@ class _Cases:
                     columns[attribute.name] = self._column(attribute, names[position:whole:width])
                 except CellError as error:
                     faults.append((error.row * width + position, error.cause))
-        if whole < len(names):
+        if whole_file and whole < len(names):
             faults.append((whole, f"the last case has {len(names) - whole} of its {width} values"))
         if faults:
             index, cause = min(faults)

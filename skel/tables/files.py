@@ -59,3 +59,12 @@ def holds(data: Text, part: bytes) -> bool:
 
 def with_line_feeds(data: Text) -> bytes:
     return data[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def line_blocks(data: Text, n_bytes: int) -> Iterator[tuple[int, int, int]]:
+    """Cut text between lines. Yield the start, the end and the first line number of each block."""
+    start, line = 0, 1
+    while start < len(data):
+        end = data.find(b"\n", start + n_bytes) + 1 or len(data)
+        yield start, end, line
+        start, line = end, line + data[start:end].count(b"\n")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skel.tables.cells import PLAIN_NUMBER, first_row
-from skel.tables.files import naming, read_utf8, with_line_feeds
+from skel.tables.files import line_blocks, naming, read_utf8, with_line_feeds
 from skel.tables.parallel import each_column
 from skel.tables.problems import DataError, counted, quoted, warn
 
@@ -54,7 +54,8 @@ def read_libsvm(
     """
     with naming(path):
         data = with_line_feeds(read_utf8(Path(path), encoding))
-        parts = each_column(lambda part: _parse(data, *part), _cut(data), _BLOCK_BYTES)
+        blocks = list(line_blocks(data, _BLOCK_BYTES))
+        parts = each_column(lambda block: _parse(data, *block), blocks, _BLOCK_BYTES)
         if not any(len(part.lines) for part in parts):
             raise DataError("the file has no rows")
         whole = _Block(*map(np.concatenate, zip(*parts, strict=True)))
@@ -66,16 +67,6 @@ def read_libsvm(
         left_out = counted(n_entries - matrix.nnz, "value")
         warn(f"{path}: left out {left_out} in columns that training did not have")
     return matrix, whole.target, layout or own
-
-
-def _cut(data: bytes) -> list[tuple[int, int, int]]:
-    """Cut the file between lines. Return the start, end and first line number of each block."""
-    blocks, start, line = [], 0, 1
-    while start < len(data):
-        end = data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)
-        blocks.append((start, end, line))
-        start, line = end, line + data.count(b"\n", start, end)
-    return blocks
 
 
 def _parse(data: bytes, start: int, end: int, first_line: int) -> _Block:

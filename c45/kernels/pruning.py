@@ -21,6 +21,7 @@ from c45.kernels.workspace import Routes
 from c45.tree import LEAF
 
 _SLACK = 0.1  # the simpler tree wins unless it is worse by more than this
+_SAMPLE, _LEAST_SAMPLED = 4, 1000
 
 VISIT = np.dtype(
     [
@@ -68,10 +69,15 @@ def prune(
 
         largest = _largest_child(nodes, node)
         if nodes[largest]["column"] != LEAF:
-            as_is = subtree_errors(nodes, node)
-            raised = _estimate_if_raised(
-                table, tree, largest, as_is + _SLACK, cases, weights, stack[n_visits - 1 :], routes
-            )
+            as_is, above = subtree_errors(nodes, node), stack[n_visits - 1 :]
+            # A sample of the cases is mostly enough to rule raising out.
+            step = _SAMPLE if _only_grows(table, visit) and visit["size"] > _LEAST_SAMPLED else 1
+            raised = 0.0
+            while step and raised <= as_is + _SLACK:
+                raised = _estimate_if_raised(
+                    table, tree, largest, as_is + _SLACK, step, cases, weights, above, routes
+                )
+                step //= _SAMPLE
             if math.isnan(raised):
                 return False
             if raised <= as_is + _SLACK and (
@@ -84,6 +90,12 @@ def prune(
         _keep_or_cut(tree, index, table.rules)
         n_visits -= 1
     return True
+
+
+@subkernel
+def _only_grows(table: Table, visit: Any) -> bool:
+    """Whether more cases can never lower a leaf's estimate, as is so if they are all whole."""
+    return table.complete and not visit["weighted"]
 
 
 @subkernel
@@ -199,6 +211,7 @@ def _estimate_if_raised(
     tree: Draft,
     largest: int,
     limit: float,
+    step: int,
     cases: Entries,
     weights: Floats,
     stack: Records,
@@ -206,16 +219,16 @@ def _estimate_if_raised(
 ) -> float:
     """The errors if all the cases of `stack[0]` went through `largest`; NaN for lack of room.
 
-    With no unknown values, its own cases land where they did, so only the others are sent. With
-    whole cases too, none can lower a leaf's estimate, so the count stops once it is over `limit`.
+    With no unknown values, its own cases land where they did, so only the others are sent: every
+    `step`-th of them. Where the estimate can only grow, the count stops once it is over `limit`.
     """
     visit = stack[0]
     n_own = tree.nodes[largest]["size"] if table.complete else 0
-    n_sent, free = visit["size"] - n_own, visit["free"]
+    n_sent, free = (visit["size"] - n_own) // step, visit["free"]
     if free + n_sent > len(cases):
         return np.nan
     for i in range(n_sent):
-        source = visit["start"] + i
+        source = visit["start"] + i * step
         source += n_own if source >= visit["largest_start"] else 0
         cases[free + i] = cases[source]
         if visit["weighted"]:
@@ -224,7 +237,7 @@ def _estimate_if_raised(
     walk, errors = stack[1], tree.nodes[largest]["errors"] if table.complete else 0.0
     walk["node"], walk["start"], walk["size"], walk["free"] = largest, free, n_sent, free + n_sent
 
-    top, may_stop = 1, table.complete and not visit["weighted"]
+    top, may_stop = 1, _only_grows(table, visit)
     while top and not (may_stop and errors > limit):
         walk, parent = stack[top], top
         node = tree.nodes[walk["node"]]

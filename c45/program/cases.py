@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from c45.kernels.routing import split_cases
-from c45.kernels.table import Entries, Floats
+from c45.kernels.table import Entries, Floats, Table
 from c45.kernels.workspace import Routes
 
 UNWEIGHTED = np.empty(0)
@@ -23,6 +23,10 @@ class Cases(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.lists[0])
+
+    def need_weights(self, table: Table) -> bool:
+        """Whether these cases have weights, or may get them further down."""
+        return len(self.weights) > 0 or not table.complete
 
     def part(self, start: int, size: int) -> Cases:
         """A view of one child, if these are the cases of all the children."""

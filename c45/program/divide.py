@@ -29,8 +29,8 @@ def divide(node: OpenNode, table: Table, bounds: Bounds, unbounded_up_to: int) -
     """Grow `node` as far as `bounds` allow, or to the end if it is small enough."""
     size = node.cases.size
     bounds = UNBOUNDED if size <= unbounded_up_to else bounds
-    piece, used = seedling(node, size // 4 + table.most_branches + 1)
-    arena = _arena_with(node.cases, (size if table.complete else 2 * size) + 1)
+    piece, used = seedling(node, size // 16 + table.most_branches + 1)
+    arena = _arena_with(node.cases, table)
     stack = np.empty(len(piece.nodes), FRAME)
     stack[0], used["frames"] = (0, 0, 0, 0, len(node.cases.weights) > 0), 1
     workspace = (
@@ -65,8 +65,10 @@ def seedling(node: OpenNode, room: int) -> tuple[Draft, Any]:
     return piece, used
 
 
-def _arena_with(cases: Cases, room: int) -> Arena:
-    arena = Arena(np.empty((len(cases.lists) + 1, room), np.int64), np.empty((2, room)))
+def _arena_with(cases: Cases, table: Table) -> Arena:
+    room = (cases.size if table.complete else 3 * cases.size // 2) + 1
+    lists = np.empty((len(cases.lists) + 1, room), np.int64)
+    arena = Arena(lists, np.empty((2, room if cases.need_weights(table) else 0)))
     for row, entries in zip(arena.lists, cases.lists, strict=False):
         row[: cases.size] = entries
     arena.weights[0, : len(cases.weights)] = cases.weights

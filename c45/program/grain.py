@@ -15,8 +15,8 @@ _LEAST_VALUES_ON_DASK = 1 << 20
 # Larger ones would leave progress, and Ctrl-C, unanswered for over a second.
 _MOST_VALUES = 1 << 24
 
-_TASKS_PER_WORKER = 4
-_TASK_DEPTH = 3
+_TASKS_PER_WORKER = 3
+_TASK_DEPTH = 4
 _TASK_NODES = 1 << 14
 
 
@@ -34,12 +34,12 @@ class Grain(NamedTuple):
         fair_share = n_cases // runtime.workers
         whole = n_cases if runtime.workers == 1 else max(fair_share // _TASKS_PER_WORKER, least)
         whole = min(whole, _MOST_VALUES // width)
-        small = whole // 8
+        small = whole // 2
         if options.task_depth or options.task_nodes:
             whole, small = 0, min(small, fair_share // 64)
         # On Dask, a list takes longer to send than to score, so no node is worth sharing.
         alone = runtime.remote or runtime.workers == 1
-        huge = sys.maxsize if alone else max(fair_share, 4 * least)
+        huge = sys.maxsize if alone else max(3 * fair_share // 2, 4 * least)
         bounds = Bounds(
             int(options.task_depth or _TASK_DEPTH), int(options.task_nodes or _TASK_NODES), small
         )

@@ -67,13 +67,13 @@ def _divide(parent: _Subtree, table: Table) -> list[_Subtree]:
 def _prune(subtree: _Subtree, branches: list[tuple[int, Draft]], table: Table) -> tuple[int, Draft]:
     """Prune a subtree, but for the `branches` that are pruned already."""
     cases = subtree.cases
-    routes, room = Routes.for_cases(table, cases.size), 4 * cases.size
+    routes, room = Routes.for_cases(table, cases.size), (3 if table.complete else 12) * cases.size
     while True:
         grafter = Grafter(subtree.tree)
         for place, branch in branches:
             grafter.graft(branch, place)
         tree = grafter.tree
-        entries, weights = np.empty(room, np.int64), np.empty(room)
+        entries, weights = np.empty(room, np.int64), np.empty(room * cases.need_weights(table))
         entries[: cases.size], weights[: len(cases.weights)] = cases.lists[0], cases.weights
         stack = np.empty(len(tree.nodes) + 1, pruning.VISIT)
         stack[0] = (0, 0, cases.size, cases.size, -1, len(cases.weights) > 0, False)

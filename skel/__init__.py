@@ -21,6 +21,8 @@ from skel.store.shared import Shared, share
 
 if TYPE_CHECKING:
     from skel.store.layout import partition
+    from skel.store.scanning import scan
+    from skel.store.sorting import sort
     from skel.tables import read_sparse, read_table
 
 __version__ = "0.1.0"
@@ -49,8 +51,10 @@ __all__ = [
     "read_sparse",
     "read_table",
     "reduce",
+    "scan",
     "serial",
     "share",
+    "sort",
     "threads",
     "trace",
 ]
@@ -60,6 +64,8 @@ _LAZY = {
     "partition": "skel.store.layout",
     "read_sparse": "skel.tables",
     "read_table": "skel.tables",
+    "scan": "skel.store.scanning",
+    "sort": "skel.store.sorting",
 }
 
 

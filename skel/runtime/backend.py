@@ -7,7 +7,7 @@ import math
 import numbers
 import threading
 from collections.abc import Callable, Collection, Sequence
-from contextvars import ContextVar, Token
+from contextvars import ContextVar
 from queue import SimpleQueue
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Self
 if TYPE_CHECKING:
     from skel.store.shared import Shared
 
-chosen: ContextVar[Runtime | None] = ContextVar("skel.runtime", default=None)
+chosen: ContextVar[tuple[Runtime, ...]] = ContextVar("skel.runtimes", default=())  # innermost last
 
 
 class _ThisThread(threading.local):
@@ -71,7 +71,7 @@ class Runtime:
 
     remote = False  # whether tasks and results cross to other processes
     grain = 0.0  # seconds of work that make a task's own cost small
-    _entries: tuple[Token[Runtime | None], ...] = ()
+    _entries = 0  # the `with` blocks that are open on it, in any thread
 
     @property
     def workers(self) -> int:
@@ -111,12 +111,13 @@ class Runtime:
         """Stop what this runtime started, and free what it holds."""
 
     def __enter__(self) -> Self:
-        self._entries += (chosen.set(self),)
+        chosen.set((*chosen.get(), self))
+        self._entries += 1
         return self
 
     def __exit__(self, *exception: object) -> None:
-        chosen.reset(self._entries[-1])
-        self._entries = self._entries[:-1]
+        chosen.set(chosen.get()[:-1])
+        self._entries -= 1
         if not self._entries:
             self.close()
 

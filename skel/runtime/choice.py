@@ -68,7 +68,7 @@ def current() -> Runtime:
     """
     if this_thread.task is not None:
         return _INLINE
-    runtime = chosen.get() or _default()
+    runtime = entered[-1] if (entered := chosen.get()) else _default()
     if caps := _caps.get():
         available = runtime.workers
         workers = max(1, min(cap if cap > 0 else available + 1 + cap for cap in caps))

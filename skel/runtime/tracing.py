@@ -25,7 +25,7 @@ class Record(NamedTuple):
     start: float
     end: float
     transfer: float = 0.0  # spent on getting it to its worker and its result back
-    nbytes: int = 0  # of its items and results, if they crossed between processes
+    bytes: int = 0  # of its items and results, if they crossed between processes
 
     @classmethod
     def of(cls, task: Task) -> Record:
@@ -52,7 +52,7 @@ class Trace:
         """
         import pandas as pd
 
-        kinds = {"items": int, "start": float, "end": float, "transfer": float, "nbytes": int}
+        kinds = {"items": int, "start": float, "end": float, "transfer": float, "bytes": int}
         tasks = pd.DataFrame(self.records, columns=list(Record._fields)).astype(kinds)
         tasks = tasks.sort_values("start", ignore_index=True)
         tasks[["start", "end"]] -= self._origin
@@ -64,7 +64,7 @@ class Trace:
     def summary(self) -> pd.DataFrame:
         """Give, by stage, tasks, items, seconds of compute, transfer and idling, and bytes."""
         stages = self.tasks().groupby("stage", sort=False)
-        summary = stages[["items", "compute", "transfer", "idle", "nbytes"]].sum()
+        summary = stages[["items", "compute", "transfer", "idle", "bytes"]].sum()
         summary.insert(0, "tasks", stages.size())
         return summary
 

@@ -42,9 +42,7 @@ class Program(Generic[In, Out]):
 
     def __call__(self, item: In, /) -> Out:
         """Give the one result of one item."""
-        items = [item]
-        del item  # it may be large, and a loop soon moves on from it
-        return only(self.run(_Draining(items)), self)
+        return only(self.run([item]), self)
 
     def to_dot(self) -> str:
         """Draw the program in Graphviz's DOT language."""
@@ -134,24 +132,6 @@ def only(results: list[Any], program: Stage) -> Any:
             "run([item]) gives them all"
         )
     return results[0]
-
-
-class _Draining:
-    """Iterates over a list while emptying it, so that it keeps no item alive."""
-
-    def __init__(self, items: list[Any]) -> None:
-        self._items = items
-
-    def __iter__(self) -> _Draining:
-        return self
-
-    def __next__(self) -> Any:
-        if not self._items:
-            raise StopIteration
-        return self._items.pop()
-
-    def __length_hint__(self) -> int:
-        return len(self._items)
 
 
 @functools.cache

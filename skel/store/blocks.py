@@ -121,6 +121,13 @@ def require_aligned(zipped: Sequence[Any]) -> tuple[Blocks, ...]:
     return tuple(zipped)
 
 
+def require_rows(verb: str, blocks: Any) -> None:
+    if not isinstance(blocks, Blocks):
+        raise TypeError(f"{verb} takes Blocks, not {type(blocks).__name__}: use skel.partition")
+    if blocks.axis != 0:
+        raise ValueError(f"{verb} needs blocks of whole rows, but these have axis={blocks.axis!r}")
+
+
 def _column(arg: Any, count: int) -> Sequence[Shared[Any]]:
     return arg.parts if isinstance(arg, Blocks) else [share(arg)] * count
 

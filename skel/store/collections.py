@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import dask
 
+from skel.runtime.choice import current
 from skel.store.blocks import Axis, Blocks
 from skel.store.layout import even_spans, spans_between, spans_like
 from skel.store.shared import Chunk, Recipe
@@ -20,7 +23,7 @@ def from_dask(data: Any, counts: tuple[int, int] | None, axis: Axis, like: Block
         raise ValueError("a Dask frame can only be cut by rows, and not like= other blocks")
     if counts is not None and counts[0] != data.npartitions:
         data = data.repartition(npartitions=counts[0])
-    return _blocks(data.to_delayed())
+    return _blocks(data, data.to_delayed())
 
 
 def _from_array(
@@ -45,7 +48,9 @@ def _from_array(
     array = array.rechunk(chunks) if chunks else array
     down, across = (*array.numblocks, 1)[:2]
     spans = _spans([array.chunks[along] for along in cut_along])
-    return _blocks(array.to_delayed().flat, axis=axis, grid=(down, across), spans=spans)
+    return _blocks(
+        array, list(array.to_delayed().flat), axis=axis, grid=(down, across), spans=spans
+    )
 
 
 def _lengths(spans: list[slice]) -> tuple[int, ...]:
@@ -59,14 +64,26 @@ def _spans(chunks: list[tuple[Any, ...]]) -> list[Any] | None:
     return spans[0] if len(spans) == 1 else list(itertools.product(*spans))
 
 
-def _blocks(chunks: Any, **arrangement: Any) -> Blocks:
-    recipes = [Recipe(Chunk(chunk), ()) for chunk in chunks]
-    return Blocks(recipes, **arrangement).build("partition")
+def _blocks(collection: Any, chunks: list[Any], **arrangement: Any) -> Blocks:
+    """Compute all the chunks together, so that steps which they share are done once."""
+    distributed, runtime = sys.modules.get("distributed"), current()
+    sources = distributed.futures_of(collection) if distributed else []
+    if runtime.remote:
+        return Blocks(_on_cluster(runtime, chunks, sources), **arrangement).build("partition")
+    with ThreadPoolExecutor(runtime.workers) as pool:
+        values = dask.compute(*chunks, scheduler=sources[0].client if sources else pool)
+    return Blocks(values, **arrangement)
 
 
-def compute_here(delayed: Any) -> Any:
-    """Compute a chunk in this thread or, if it is made of futures, on their cluster."""
-    from distributed import futures_of
+def _on_cluster(cluster: Any, chunks: list[Any], sources: list[Any]) -> list[Recipe]:
+    from distributed import wait
 
-    futures = futures_of(delayed)
-    return dask.compute(delayed, scheduler=futures[0].client if futures else "synchronous")[0]
+    futures = cluster.client.compute(chunks)
+    with cluster.client.as_current():
+        wait(futures)
+    holders = cluster.client.who_has(futures)
+    homes = [next(iter(holders.get(future.key, ())), None) for future in futures]
+    return [
+        Recipe(Chunk(chunk, sources, future, home), ())
+        for chunk, future, home in zip(chunks, futures, homes, strict=True)
+    ]

@@ -24,13 +24,15 @@ class Recipe(NamedTuple):
 class Chunk:
     """The function of a recipe for one chunk of a Dask collection."""
 
-    def __init__(self, delayed: Any) -> None:
+    def __init__(self, delayed: Any, sources: list[Any], future: Any, worker: str | None) -> None:
         self.delayed = delayed
+        self.sources = sources  # futures that the chunk is made of, which must not be released
+        self.future = future  # of its first computation, until a block takes that over
+        self.worker = worker
 
     def __call__(self) -> Any:
-        from skel.store.collections import compute_here
-
-        return compute_here(self.delayed)
+        client = self.sources[0].client if self.sources else None
+        return self.delayed.compute(scheduler=client or "synchronous")
 
 
 class Shared(Generic[Value]):

@@ -24,6 +24,7 @@ from skel.store.shared import Chunk, Recipe, Shared, lineage
 
 _EMBEDDED_BYTES = 1 << 18  # a larger parcel is scattered, so that the scheduler does not keep it
 _SCATTER_SECONDS = 2
+_USABLE = ("pending", "finished")
 _MEMORY_SHARE = 0.2  # of a worker's limit, for the blocks that its running tasks hold
 
 Copies = dict[str, Future]  # by worker
@@ -35,6 +36,7 @@ class Placement:
         self._client = client
         self._members = members
         self._direct = direct
+        self._pins = object()  # with self, the keys of this cluster in each handle's `copies`
         self._placed: weakref.WeakSet[Shared[Any]] = weakref.WeakSet()
         self._packed: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
 
@@ -46,19 +48,26 @@ class Placement:
 
         A block stays where it is unless `move`. `made` keeps the ingredients meanwhile.
         """
+        if handle.is_block:
+            return self._original(handle, worker, made, move)
+        # Of a key that is not in use, Dask keeps any one replica. So each worker's copy gets a
+        # key of its own, which no other worker fetches.
+        pins = handle.copies.setdefault(self._pins, {})
+        if worker not in pins or pins[worker].status not in _USABLE:
+            original = self._original(handle, worker, made, False)
+            pins[worker] = self.submit("share", worker, onworker.keep, original)
+        return pins[worker]
+
+    def _original(self, handle: Shared[Any], worker: str, made: Made, move: bool) -> Future:
         for missing in lineage(handle, lambda each: bool(self._copies(each, made))):
-            home = worker if missing is handle else self._birthplace(missing, made) or worker
+            home = None if missing is handle else self._birthplace(missing, made)
+            home = home if home is not None and home in self._members else worker
             future = self._make(missing, home, made)
             self._copies(missing, made)[home] = future
         copies = self._copies(handle, made)
-        if worker not in copies:
-            source = next(iter(copies.values()))
-            if handle.is_block and not move:
-                return source
-            if handle.is_block:
-                copies.clear()
-            copies[worker] = self.submit("shared", worker, onworker.keep, source)
-        return copies[worker]
+        if move and worker not in copies:
+            copies[worker] = self.submit("move", worker, onworker.keep, copies.popitem()[1])
+        return next(iter(copies.values()))
 
     def function(self, function: Any, worker: str, made: Made) -> tuple[Any, list[Shared[Any]]]:
         """Give a function as a task's argument, and the handles in it. It is pickled once."""
@@ -80,7 +89,7 @@ class Placement:
         self._placed.add(handle)
         copies = handle.copies.setdefault(self, {})
         for worker, future in list(copies.items()):
-            if worker not in self._members or future.status not in ("pending", "finished"):
+            if worker not in self._members or future.status not in _USABLE:
                 if handle in made:
                     continue  # lost this very moment: the task will fail and be sent again
                 del copies[worker]
@@ -90,8 +99,9 @@ class Placement:
 
     def _birthplace(self, handle: Shared[Any], made: Made) -> str | None:
         """Give the worker that holds a block or else the block that it is made from."""
-        inputs = handle.recipe.inputs[:1] if handle.recipe else ()
-        return next((home for each in (handle, *inputs) for home in self._copies(each, made)), None)
+        function, inputs = handle.recipe or (None, ())
+        homes = (home for each in (handle, *inputs[:1]) for home in self._copies(each, made))
+        return next(homes, function.worker if isinstance(function, Chunk) else None)
 
     def _make(self, handle: Shared[Any], worker: str, made: Made) -> Future:
         made.setdefault(handle, {})
@@ -106,9 +116,11 @@ class Placement:
 
     def _build(self, recipe: Recipe, worker: str, made: Made) -> Future:
         if isinstance(recipe.function, Chunk):
-            delayed = recipe.function.delayed
-            chunk = self._client.compute(delayed, workers=[worker], allow_other_workers=True)
-            return self.submit("partition", worker, onworker.wrap, chunk)
+            chunk = recipe.function
+            future, chunk.future, chunk.worker = chunk.future, None, None
+            if future is None or future.client is not self._client:
+                future = self._client.compute(chunk.delayed)
+            return self.submit("partition", worker, onworker.wrap, future)
         function, handles = self.function(recipe.function, worker, made)
         shared = [self.locate(each, worker, made) for each in (*handles, *recipe.inputs)]
         name = name_of(recipe.function)
@@ -152,14 +164,15 @@ class Placement:
     def forget_unfinished(self) -> None:
         """After a loss, drop whatever may be waiting for something that will never come."""
         for handle in list(self._placed):
-            copies = handle.copies.get(self, {})
-            for worker, future in list(copies.items()):
-                if future.status != "finished" or worker not in self._members:
-                    copies.pop(worker, None)
+            for copies in (handle.copies.get(self, {}), handle.copies.get(self._pins, {})):
+                for worker, future in list(copies.items()):
+                    if future.status != "finished" or worker not in self._members:
+                        copies.pop(worker, None)
 
     def clear(self) -> None:
         for handle in list(self._placed):
             handle.copies.pop(self, None)
+            handle.copies.pop(self._pins, None)
         self._packed.clear()
 
 

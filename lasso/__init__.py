@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         load,
         path,
     )
+    from lasso.logistic.estimators import LogisticRegression, LogisticRegressionCV
 
 __all__ = [
     "ElasticNet",
@@ -26,6 +27,8 @@ __all__ = [
     "GroupLassoCV",
     "Lasso",
     "LassoCV",
+    "LogisticRegression",
+    "LogisticRegressionCV",
     "SparseGroupLasso",
     "SparseGroupLassoCV",
     "load",
@@ -35,7 +38,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        return getattr(importlib.import_module("lasso.estimators"), name)
+        package = "lasso.logistic" if name.startswith("Logistic") else "lasso"
+        return getattr(importlib.import_module(f"{package}.estimators"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

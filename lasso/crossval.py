@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
@@ -14,7 +15,7 @@ import numpy as np
 import skel
 from lasso.arrays import Floats, Indices
 from lasso.dataset import Dataset
-from lasso.fitter import Fitter
+from lasso.fitters import AnyFitter, fitter_for
 from lasso.model import Validation
 from lasso.options import Options
 from lasso.threads import single_threaded_blas
@@ -31,11 +32,11 @@ class _Trial(NamedTuple):
 
 def cross_validate(
     data: Dataset, options: Options, progress: Callable[[str, float], None] | None = None
-) -> tuple[Validation, Fitter]:
+) -> tuple[Validation, AnyFitter]:
     """Score every alpha and l1_ratio. Also return a fitter of all rows, at the best l1_ratio."""
     splits = _splits(data, options)
     shared = replace(options, cv=len(splits))  # the trials travel, and need only their own rows
-    fitters = [Fitter(data, replace(shared, l1_ratio=ratio)) for ratio in options.l1_ratios]
+    fitters = [fitter_for(data, replace(shared, l1_ratio=ratio)) for ratio in options.l1_ratios]
     grids = np.array([fitter.grid() for fitter in fitters])
     trials = [
         _Trial(fitter.options, alphas, *split)
@@ -62,16 +63,19 @@ def _try(trial: _Trial, data: Dataset) -> tuple[Floats, float]:
     """The test error at each alpha, and the widest gap left. Test rows are given no weight."""
     (n_rows, n_terms), test = data.design.shape, trial.test
     weights = data.weights * np.bincount(trial.train, minlength=n_rows)
-    fitter = Fitter(
+    fitter = fitter_for(
         data._replace(weights=weights / weights.sum()), trial.options, trial.alphas.size
     )
-    test_weights = data.weights[test] / data.weights[test].sum()
+    test_weights = data.test_weights[test] / data.test_weights[test].sum()
+    alphas = trial.alphas / (weights.sum() if trial.options.same_c else 1.0)
     batch = max(max(data.design.n_stored // 16, 1 << 18) // max(test.size, n_terms), 1)
-    solutions, errors, worst_gap = fitter.walk(trial.alphas), [], 0.0
+    batch = -(-batch // math.prod(data.coef_shape[:-1]))
+    solutions, errors, worst_gap = fitter.walk(alphas), [], 0.0
     while some := list(itertools.islice(solutions, batch)):
-        scores = data.design.scores(np.array([one.coef(n_terms) for one in some]), test)
+        coefs = np.array([one.coef(n_terms) for one in some])
+        scores = data.design.scores(coefs.reshape(-1, n_terms), test).reshape(-1, *coefs.shape[:-1])
         scores += [one.intercept for one in some]
-        errors.append(data.family.errors(data.y[test], test_weights, scores))
+        errors.append(data.family.errors(data.y[test], test_weights, scores, trial.options))
         worst_gap = max(worst_gap, *(one.gap for one in some))
     return np.concatenate(errors), worst_gap
 

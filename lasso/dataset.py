@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from lasso.arrays import Floats
 from lasso.designs import Design
 from lasso.families import REGRESSION, Family
 from lasso.features import Features, as_numbers, is_frame, learn_features, row_weights
-from skel.tables import Column
+from lasso.logistic.classes import class_factors, require_two_classes
+from skel.tables import Column, check_weights
 
 
 class Dataset(NamedTuple):
@@ -20,6 +22,8 @@ class Dataset(NamedTuple):
     target: Column
     y: NDArray[Any]
     weights: Floats  # they add up to 1
+    total_weight: float  # what they added up to as given
+    test_weights: Floats  # those by which a fold is scored: the same, less any class weights
 
     @classmethod
     def of(
@@ -37,4 +41,23 @@ class Dataset(NamedTuple):
         n_rows, n_columns = design.shape
         target, values = family.read_target(y, n_rows)
         weights = row_weights(sample_weight, n_rows)
-        return cls(features or Features.plain(n_columns), design, family, target, values, weights)
+        total = n_rows if sample_weight is None else check_weights(sample_weight, n_rows).sum()
+        features = features or Features.plain(n_columns)
+        return cls(features, design, family, target, values, weights, float(total), weights)
+
+    @property
+    def coef_shape(self) -> tuple[int, ...]:
+        """One coefficient for each term or, beyond two classes, a row of them for each class."""
+        n_classes, n_terms = len(self.target.levels), self.design.shape[1]
+        return (n_classes, n_terms) if n_classes > 2 else (n_terms,)
+
+    def weighted_by_class(self, class_weight: Any) -> Dataset:
+        """Apply scikit-learn's `class_weight`, and check that two classes are left."""
+        totals: Any = np.bincount(self.y, self.weights)
+        factors = class_factors(class_weight, self.target, totals)
+        require_two_classes(self.target, factors * totals)
+        if class_weight is None:
+            return self
+        mean = float(factors @ totals)
+        weights = self.weights * (factors / mean)[self.y]
+        return self._replace(weights=weights, total_weight=self.total_weight * mean)

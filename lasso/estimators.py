@@ -50,7 +50,8 @@ class LinearEstimator(BaseEstimator):
         options = self._options()
         start = getattr(self, "coef_", None) if getattr(self, "warm_start", False) else None
         with skel.limit(self.n_jobs):
-            self._adopt(fit_model(self._dataset(X, y, sample_weight), options, start))
+            data = self._dataset(X, y, sample_weight)
+            self._adopt(fit_model(data, self._suited(options, data), start))
         _warn(self._model.shortfall())
         return self
 
@@ -74,11 +75,18 @@ class LinearEstimator(BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _OPTION_NAMES if hasattr(self, name)}
+
     def _options(self) -> Options:
-        given = {name: getattr(self, name) for name in _OPTION_NAMES if hasattr(self, name)}
+        given = self._settings()
         if given.get("alpha", 0) is None:
             raise ValueError(f"alpha must be a number; {type(self).__name__}CV chooses one")
         return Options(penalty=self._penalty, **given)
+
+    def _suited(self, options: Options, data: Dataset) -> Options:
+        """Fill in the options that depend on the data."""
+        return options
 
     def _dataset(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
         if getattr(y, "shape", ())[1:] == (1,):
@@ -226,6 +234,11 @@ def load(path: str | PathLike[str]) -> LinearEstimator:
     name = "lasso" if options.penalty == "elastic-net" and ratios == [1] else options.penalty
     estimator = _CLASSES[name][model.validation is not None]()
     given = vars(options) | {"l1_ratio": ratios if len(ratios) > 1 else ratios[0]}
+    if model.is_logistic:
+        from lasso.logistic.estimators import classifier_for
+
+        estimator, more = classifier_for(model)
+        given |= more
     estimator.set_params(**{key: given[key] for key in given.keys() & estimator.get_params()})
     return estimator._adopt(model)
 

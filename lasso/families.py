@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from lasso.arrays import Floats
-from lasso.losses import Loss, Squares
+from lasso.logistic.classes import read_classes
+from lasso.logistic.scores import class_errors
+from lasso.losses import Logistic, Loss, Squares
+from lasso.options import Options
 from skel import tables
 from skel.tables import Column
 
@@ -16,7 +19,7 @@ from skel.tables import Column
 class Family(NamedTuple):
     read_target: Callable[[Any, int], tuple[Column, NDArray[Any]]]  # from y and the count of rows
     loss: Callable[[NDArray[Any], Floats], Loss]  # from the target, and weights that add up to 1
-    errors: Callable[[NDArray[Any], Floats, Floats], Floats]  # as `_squared_errors`; less is better
+    errors: Callable[[NDArray[Any], Floats, Floats, Options], Floats]  # as `_squared_errors`
     stratified: bool  # whether folds spread the target's values evenly
 
 
@@ -24,9 +27,14 @@ def _numbers(y: Any, n_rows: int) -> tuple[Column, Floats]:
     return tables.numeric_target(y, n_rows)
 
 
-def _squared_errors(target: Floats, weights: Floats, scores: Floats) -> Floats:
+def _squared_errors(target: Floats, weights: Floats, scores: Floats, options: Options) -> Floats:
     """The mean squared error of each column of `scores`."""
     return weights @ (scores - target[:, None]) ** 2
 
 
+def _log_loss(codes: NDArray[Any], weights: Floats) -> Loss:
+    return Logistic(codes.astype(float), weights)
+
+
 REGRESSION = Family(_numbers, Squares, _squared_errors, stratified=False)
+CLASSIFICATION = Family(read_classes, _log_loss, class_errors, stratified=True)

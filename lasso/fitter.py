@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,18 +27,19 @@ class Solution(NamedTuple):
     """The answer at one alpha, in the units and the order of the terms."""
 
     alpha: float
-    support: Indices
+    support: Indices  # with several classes, in their coefficients laid end to end
     values: Floats
-    intercept: float
+    intercept: Any  # a number, or one for each of several classes
     history: History
+    separable: bool = False  # whether classes are, so that no finite answer is best
 
     @property
     def gap(self) -> float:
         return self.history[-1].gap
 
     def coef(self, n_terms: int) -> Floats:
-        coef = np.zeros(n_terms)
-        coef[self.support] = self.values
+        coef = np.zeros((*np.shape(self.intercept), n_terms))
+        coef.ravel()[self.support] = self.values
         return coef
 
 

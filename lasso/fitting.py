@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
 from lasso.arrays import Floats
 from lasso.crossval import cross_validate
 from lasso.dataset import Dataset
-from lasso.fitter import Fitter
+from lasso.fitters import fitter_for
 from lasso.model import LinearModel
 from lasso.options import Options
 from lasso.threads import single_threaded_blas
@@ -30,8 +31,11 @@ def fit_model(
         validation, fitter = cross_validate(data, options, progress)
         alpha = float(validation.alphas[validation.choose(options.rule)])
     else:
-        fitter, alpha = Fitter(data, options), options.alpha
-    solution = fitter.solve(alpha, start if start is not None and start.size == n_terms else None)
+        fitter, alpha = fitter_for(data, options), options.alpha
+    if start is not None:
+        shape = data.coef_shape
+        start = start.reshape(shape) if start.size == math.prod(shape) else None
+    solution = fitter.solve(alpha, start)
     return LinearModel(
         data.features,
         data.target,
@@ -42,4 +46,6 @@ def fit_model(
         solution.history[-1].iteration,
         solution.history,
         validation,
+        data.total_weight,
+        solution.separable,
     )

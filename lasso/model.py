@@ -12,12 +12,17 @@ from lasso.arrays import Floats, Matrix
 from lasso.features import Features, is_dask_array, require_finite
 from lasso.history import History
 from lasso.options import Options
-from skel.tables import Column
+from skel.tables import CATEGORICAL, Column
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _CHUNK_ENTRIES = 1 << 20
+SEPARABLE = (
+    "the classes are separable, wholly or in part, by terms that have no penalty: under such "
+    "separation no finite coefficients are best, and those found are arbitrarily large; add a "
+    "penalty, with a finite C or an alpha above 0"
+)
 
 
 class Validation(NamedTuple):
@@ -46,18 +51,32 @@ class LinearModel:
     features: Features
     target: Column
     options: Options  # with the alpha and l1_ratio that were used
-    coef: Floats  # by term, in the original units
-    intercept: float
+    coef: Floats  # by term, in the original units; beyond two classes, by class and term
+    intercept: Any  # a number, or one for each of those classes
     gap: float
     iterations: int
     history: History  # empty once saved and loaded
     validation: Validation | None = None
+    total_weight: float = 1.0  # of the training rows
+    separable: bool = False
+
+    @property
+    def is_logistic(self) -> bool:
+        return self.target.kind == CATEGORICAL
+
+    @property
+    def C(self) -> float:
+        """A logistic model's alpha, as scikit-learn states it."""
+        return 1 / (self.options.alpha * self.total_weight) if self.options.alpha else np.inf
 
     def predict(self, X: Any, owner: str = "the model") -> Floats:
         """The score `x·w + b` of each row; lazily, for a Dask array."""
         matrix = self.features.matrix(X, owner)
         if is_dask_array(matrix):
             rows = matrix.rechunk({1: -1})
+            if self.coef.ndim == 2:
+                chunks = rows.chunks[0], len(self.coef)
+                return rows.map_blocks(self._scores, chunks=chunks, meta=np.empty((0, 0)))
             return rows.map_blocks(self._scores, drop_axis=1, meta=np.empty(0))
         return self._scores(matrix)
 
@@ -67,10 +86,19 @@ class LinearModel:
 
         columns = np.array(self.features.column_names, dtype=object)[self.features.sources]
         index = pd.Index(self.features.names, name="term")
-        return pd.DataFrame({"column": columns, "coefficient": self.coef}, index)
+        tables = [
+            pd.DataFrame({"column": columns, "coefficient": coef}, index)
+            for coef in np.atleast_2d(self.coef)
+        ]
+        by_class = dict(zip(self.target.levels, tables, strict=False))
+        table = pd.concat(by_class, names=["class"]) if len(tables) > 1 else tables[0]
+        with np.errstate(over="ignore"):
+            return table.assign(odds_ratio=np.exp(table.coefficient)) if self.is_logistic else table
 
     def shortfall(self) -> str | None:
         """A warning for the user, if a fit stopped before the gap had closed."""
+        if self.separable:
+            return SEPARABLE
         in_folds = self.validation.worst_gap if self.validation else 0.0
         return shortfall(self.gap, self.options) or shortfall(
             in_folds, self.options, "a fold's fit"
@@ -79,10 +107,10 @@ class LinearModel:
     def _scores(self, matrix: Matrix) -> Floats:
         with np.errstate(invalid="ignore"):
             if sparse.issparse(matrix) or matrix.dtype == np.float64:
-                scores = matrix @ self.coef
+                scores = matrix @ self.coef.T
             else:  # the product converts its input, so it gets a little at a time
                 chunks = np.array_split(matrix, 1 + matrix.size // _CHUNK_ENTRIES)
-                scores = np.concatenate([chunk @ self.coef for chunk in chunks])
+                scores = np.concatenate([chunk @ self.coef.T for chunk in chunks])
         if not np.isfinite(scores).all():
             require_finite(matrix)
         return scores + self.intercept

@@ -17,13 +17,14 @@ from skel.mining.model_file import ModelFile, read_model, require, write_model
 from skel.tables import NUMERIC, SparseLayout
 from skel.tables.libsvm import MAX_INDEX
 
-REGRESSION_KIND = "linear-regression"
+REGRESSION_KIND, LOGISTIC_KIND = "linear-regression", "logistic-regression"
 
 
 def save_model(model: LinearModel, path: str | PathLike[str]) -> None:
     features, support = model.features, np.flatnonzero(model.coef)
-    arrays: dict[str, Any] = {"support": support, "values": model.coef[support]}
-    details = {"intercept": model.intercept, "gap": model.gap, "iterations": model.iterations}
+    arrays: dict[str, Any] = {"support": support, "values": model.coef.ravel()[support]}
+    intercept = np.asarray(model.intercept).tolist()
+    details = {"intercept": intercept, "gap": model.gap, "iterations": model.iterations}
     details["n_terms"] = features.sources.size
     if features.schema:
         arrays |= {"sources": features.sources, "codes": features.codes, "fills": features.fills}
@@ -32,13 +33,16 @@ def save_model(model: LinearModel, path: str | PathLike[str]) -> None:
     if validation := model.validation:
         arrays |= {f"cv_{name}": getattr(validation, name) for name in Validation._fields[:3]}
         details["cv_gap"] = validation.worst_gap
+    if model.is_logistic:
+        details |= {"total_weight": model.total_weight, "separable": model.separable}
+    kind = LOGISTIC_KIND if model.is_logistic else REGRESSION_KIND
     parameters = _parameters(model.options)
-    file = ModelFile(REGRESSION_KIND, features.schema, model.target, parameters, arrays, details)
+    file = ModelFile(kind, features.schema, model.target, parameters, arrays, details)
     write_model(path, file)
 
 
 def load_model(path: str | PathLike[str]) -> LinearModel:
-    return read_model(path, {REGRESSION_KIND: _model_of})
+    return read_model(path, {REGRESSION_KIND: _model_of, LOGISTIC_KIND: _model_of})
 
 
 def _parameters(options: Options) -> dict[str, Any]:
@@ -55,22 +59,29 @@ def _parameters(options: Options) -> dict[str, Any]:
 
 def _model_of(file: ModelFile) -> LinearModel:
     features, details, parameters = _features_of(file), file.details, dict(file.parameters)
-    if isinstance(weights := parameters["penalty_weights"], dict):
-        parameters["penalty_weights"] = dict(weights["named"])
+    for name in ("penalty_weights", "class_weight"):
+        if isinstance(weights := parameters[name], dict):
+            parameters[name] = dict(weights["named"])
+    n_classes, intercept = len(file.target.levels), np.array(details["intercept"], np.float64)
+    require(n_classes >= 2 if file.kind == LOGISTIC_KIND else not n_classes, "its target is amiss")
+    require(intercept.shape == (n_classes,) * (n_classes > 2), "its intercept has the wrong shape")
+    require(details.get("total_weight", 1) > 0, "its rows have no weight")
     support = file.array("support", np.int64, (None,))
-    coef = np.zeros(features.sources.size)
+    coef = np.zeros((*intercept.shape, features.sources.size))
     require(((support >= 0) & (support < coef.size)).all(), "a coefficient has no term")
-    coef[support] = file.array("values", np.float64, support.shape)
+    coef.ravel()[support] = file.array("values", np.float64, support.shape)
     return LinearModel(
         features,
         file.target,
         Options(**parameters),
         coef,
-        float(details["intercept"]),
+        intercept if intercept.ndim else float(intercept),
         float(details["gap"]),
         int(details["iterations"]),
         History(),
         _validation_of(file) if "cv_gap" in details else None,
+        float(details.get("total_weight", 1)),
+        bool(details.get("separable")),
     )
 
 

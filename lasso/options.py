@@ -11,6 +11,8 @@ PENALTIES = ("elastic-net", "group", "sparse-group")
 SOLVER_NAMES = ("auto", "shotgun", "nesterov")
 SPLITS = ("auto", "rows", "columns", "grid")
 RULES = ("min", "1se")
+MULTI_CLASS = ("multinomial", "ovr")
+SCORINGS = ("neg_log_loss", "accuracy", "roc_auc")
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,15 @@ class Options:
     cv: Any = 5  # a count, or pairs of training rows and test rows
     rule: str = "min"
     seed: int | None = None  # shuffles the rows before a count of folds is cut
+    # The rest are for logistic models.
+    multi_class: str = "multinomial"
+    class_weight: Any = None  # only a record: a dataset's weights include it
+    scoring: str = "neg_log_loss"
+    same_c: bool = False  # whether a fold keeps C, as in scikit-learn, rather than alpha
 
     def __post_init__(self) -> None:
         choices = {"penalty": PENALTIES, "solver": SOLVER_NAMES, "split": SPLITS, "rule": RULES}
+        choices |= {"multi_class": MULTI_CLASS, "scoring": SCORINGS}
         switches = dict.fromkeys(("positive", "fit_intercept", "standardize"), (True, False))
         for name, allowed in {**choices, **switches}.items():
             if (value := getattr(self, name)) not in allowed:

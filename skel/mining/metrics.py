@@ -46,3 +46,20 @@ def r_squared(
     error = mean_squared_error(actual, predicted, weights)
     variance = mean_squared_error(actual, np.average(actual, weights=weights), weights)
     return 1 - error / variance if variance > 0 else float(error == 0)
+
+
+def area_under_roc(
+    positive: NDArray[np.bool_], scores: NDArray[Any], weights: NDArray[Any] | None = None
+) -> float:
+    """Return the chance that a positive case outscores another, a tie counting as half.
+
+    It is NaN if either kind is absent.
+
+    >>> area_under_roc(np.array([False, False, True, True]), np.array([1, 2, 2, 3]))
+    0.875
+    """
+    ranks = np.unique(scores, return_inverse=True)[1]
+    counts = np.bincount(2 * ranks + positive, weights, minlength=2 * ranks.max() + 2)
+    others, positives = counts.reshape(-1, 2).T
+    pairs = float(others.sum()) * float(positives.sum())
+    return float(positives @ (others.cumsum() - others / 2)) / pairs if pairs else np.nan

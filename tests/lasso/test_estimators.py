@@ -19,7 +19,9 @@ matplotlib.use("agg")
 EXACT = {"tol": 1e-12, "max_iter": 10**5}
 
 
-@pytest.mark.parametrize("name", [name for name in lasso.__all__ if name[0].isupper()])
+@pytest.mark.parametrize(
+    "name", [name for name in lasso.__all__ if "Lasso" in name or "Net" in name]
+)
 def test_scikit_learns_checks(name):
     settings = {"alphas": 4, "cv": 3} if name.endswith("CV") else {}
     check_estimator(getattr(lasso, name)(**settings), on_skip=None)

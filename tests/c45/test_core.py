@@ -1,0 +1,92 @@
+"""The short cuts that the core takes, each against the plain way."""
+
+import numpy as np
+import pytest
+
+import skel
+from c45.kernels.estimates import deviate_for, estimate
+from c45.kernels.table import Rules
+from c45.learn import learn
+from c45.options import Options
+from c45.program.sort import sort_table
+
+RANDOM = np.random.default_rng(0)
+NUMBERS = {
+    "normal": RANDOM.normal(size=3000),
+    "ties": RANDOM.integers(-400, 400, 3000),
+    "few": RANDOM.choice([-0.0, 0.0, 0.1, np.nan, 5e-324, -1e308], 3000),
+    "gaps": np.where(RANDOM.random(3000) < 0.3, np.nan, RANDOM.normal(size=3000)),
+    "last bits": np.append(1 + RANDOM.permutation(2998) * 2.0**-52, [-1e308, 1e308]),
+    "pairs of neighbours": np.nextafter(RANDOM.normal(size=1500).repeat(2), [9, -9] * 1500),
+}
+
+
+@pytest.mark.parametrize("name", NUMBERS)
+def test_ranks_are_those_of_a_plain_sort(name):
+    values = NUMBERS[name]
+    table, legend, _ = sort_table([values], [None], np.arange(3000) % 3, 3, None, Options())
+    distinct, ranks = np.unique(values, return_inverse=True)
+    assert np.array_equal(legend.values[0], distinct[~np.isnan(distinct)])
+    assert np.array_equal(np.concatenate([table.counted.ravel(), table.listed.ravel()]), ranks)
+
+
+@pytest.mark.parametrize("confidence", [1e-5, 0.001, 0.02, 0.25, 0.4, 0.9, 1.0])
+def test_a_whole_case_never_lowers_an_estimate(confidence):
+    """Pruning relies on it to rule out raising early."""
+    rules = Rules(2.0, True, confidence, deviate_for(confidence))
+    for cases in [*range(1, 60), 1000, 10**6]:
+        for errors in {*range(min(cases, 60)), cases // 2}:
+            before = estimate(cases, errors, rules)
+            assert estimate(cases + 1, errors, rules) >= before - 1e-9
+            assert estimate(cases + 1, errors + 1, rules) >= before - 1e-9
+
+
+def bits(counts):
+    def xlogx(x):
+        return x * np.log2(np.maximum(x, 1e-300))
+
+    return xlogx(counts.sum(axis=-1)) - xlogx(counts).sum(axis=-1)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_cut_is_the_best_of_all_cuts(seed):
+    random = np.random.default_rng(seed)
+    n_rows, n_classes = int(random.integers(2000, 20_000)), int(random.choice([2, 3, 12]))
+    values = random.integers(random.choice([200, 2000, 10**6]), size=n_rows)
+    bumps = np.sin(values / values.max() * random.uniform(3, 30)) > 0
+    labels = np.where(random.random(n_rows) < 0.5, bumps, random.integers(n_classes, size=n_rows))
+    weights = random.uniform(0.5, 2, n_rows) if seed % 2 else np.ones(n_rows)
+
+    distinct, ranks = np.unique(values, return_inverse=True)
+    counts = np.zeros((len(distinct), n_classes))
+    np.add.at(counts, (ranks, labels), weights)
+    low = counts.cumsum(axis=0)
+    high = low[-1] - low
+    margin = min(25, 0.1 * weights.sum() / n_classes)
+    admissible = np.minimum(low.sum(axis=1), high.sum(axis=1)) >= margin
+    best = np.where(admissible, bits(low) + bits(high), np.inf).argmin()
+
+    tree = learn([values], [None], labels, n_classes, weights, Options(prune=False)).unpruned
+    assert tree.threshold[0] == distinct[best]
+
+
+def noisy_table(n_rows, missing):
+    random = np.random.default_rng(1)
+    columns = [random.normal(size=n_rows), random.normal(size=n_rows).round(1)]
+    columns += [random.integers(n, size=n_rows) for n in (4, 300)]
+    labels = (columns[0] + columns[1] * (columns[2] - 1) + random.normal(size=n_rows) > 0) * 1
+    for column, unknown in zip(columns, [np.nan, np.nan, -1, -1], strict=True):
+        column[random.random(n_rows) < missing] = unknown
+    return columns, [None, None, 4, 300], labels, 2, random.uniform(0.5, 2, n_rows)
+
+
+@pytest.mark.parametrize("missing", [0, 0.01])
+def test_a_table_large_enough_to_share_out_gives_the_same_bits_everywhere(runtime, missing):
+    table = noisy_table(40_000, missing)
+    with skel.serial():
+        expected = learn(*table, Options())
+    got = learn(*table, Options(task_depth=2, parallel_cases=15_000))
+    assert len(expected.pruned.cases) > 20
+    for ours, theirs in zip(got, expected, strict=True):
+        for field in ours._fields:
+            assert np.array_equal(getattr(ours, field), getattr(theirs, field)), field

@@ -18,6 +18,7 @@ from lasso.losses import Squares
 from lasso.options import Options
 from lasso.problem import Point, Problem
 from lasso.solvers import SOLVERS, Monitor
+from lasso.solvers.quick_walk import QuickWalk
 
 _EXACT = 1e-12  # the gap to which a small problem is solved, as that costs next to nothing
 _RIDGE_SHARE = 1e-3  # a ridge never gives zeros: its path starts as if this much of it were L1
@@ -81,8 +82,7 @@ class Fitter:
 
     def walk(self, alphas: Iterable[float]) -> Iterator[Solution]:
         """Solve at each alpha in turn, starting each from the one before."""
-        steps = self._walk(alphas, self._base, self.options.tol)
-        return (solution for _, solution in steps)
+        return (solution for _, solution in self._walk(alphas, self._base, self.options.tol))
 
     def alpha_max(self) -> float:
         """The least alpha at which every penalised coefficient is zero."""
@@ -109,13 +109,19 @@ class Fitter:
     def _walk(
         self, alphas: Iterable[float], point: Point, tol: float, started: float | None = None
     ) -> Iterator[tuple[Point, Solution]]:
-        solver = SOLVERS[self.options.solver](self.problem)
+        solver, max_iter = SOLVERS[self.options.solver](self.problem), self.options.max_iter
+        quick = started is None and max_iter is None and QuickWalk.suits(self.problem)
+        shortcut = QuickWalk(self.problem) if quick else None
         for alpha in alphas:
-            problem = self.problem.at_alpha(alpha)
-            monitor = Monitor(problem, tol, self.options.max_iter or solver.max_iter, started)
-            with problem.design.runtime():
-                point = solver.solve(problem, point, monitor)
-            yield point, self._solution(float(alpha), point, monitor.history)
+            problem, history = self.problem.at_alpha(alpha), History()
+            if shortcut and alpha > 0:
+                point, check = shortcut.solve(problem, point, tol)
+                history.append(check)
+            if not history or history[-1].gap > tol:
+                monitor = Monitor(problem, tol, max_iter or solver.max_iter, started)
+                with problem.design.runtime():
+                    point, history = solver.solve(problem, point, monitor), monitor.history
+            yield point, self._solution(float(alpha), point, history)
 
     def _solution(self, alpha: float, point: Point, history: History) -> Solution:
         coef, intercept = self.problem.design.to_coef(point.w), point.intercept

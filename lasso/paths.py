@@ -18,8 +18,6 @@ from lasso.threads import single_threaded_blas
 if TYPE_CHECKING:
     import pandas as pd
 
-_STRETCHES = 3  # for each worker: more even out the load, but each must start from zero
-
 
 @dataclass(frozen=True, eq=False)
 class Path:
@@ -58,16 +56,16 @@ class Path:
 
 @single_threaded_blas()
 def fit_path(data: Dataset, options: Options) -> Path:
-    """Solve at the options' `alphas`. Workers take stretches of the path, the hardest first."""
+    """Solve at the options' `alphas`. They are dealt out in turn, so workers finish together."""
     fitter = Fitter(data, options, n_solves=options.n_alphas)
     alphas, design = fitter.grid(), fitter.problem.design
     workers = skel.current().workers
     if workers == 1 or design.is_small or not design.in_memory or alphas.size < 4 * workers:
         solutions = list(fitter.walk(alphas))
     else:
-        stretches = np.array_split(alphas, _STRETCHES * workers)
         farm = skel.farm(_walk, batch=1, using={"fitter": skel.share(fitter)})
-        solutions = [one for part in farm.run(stretches[::-1])[::-1] for one in part]
+        hands = farm.run(alphas[first::workers] for first in range(workers))
+        solutions = [hands[k % workers][k // workers] for k in range(alphas.size)]
     coefs = np.zeros((alphas.size, design.shape[1]))
     for coef, solution in zip(coefs, solutions, strict=True):
         coef[solution.support] = solution.values

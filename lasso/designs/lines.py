@@ -53,6 +53,10 @@ class Lines(NamedTuple):
         """Choose some lines without copying their values."""
         return Lines(self.starts[lines], self.stops[lines], *self[2:])
 
+    def to_dense(self) -> Floats:
+        """Dense lines as the rows of an array."""
+        return self.values[self.starts[:, None] + np.arange(self.length)].astype(np.float64)
+
     def dots(self, v: Floats) -> Floats:
         """The product of each line with `v`."""
         products = np.empty(self.starts.size)

@@ -59,7 +59,11 @@ def multiply(tile: Tile, w: Floats) -> Piece:
 def correlate(tile: Tile, residual: Floats) -> Piece:
     """The tile's share of `X'residual`. It reads every entry, so none that is not finite hides."""
     own = residual[tile.rows]
-    values = tile.lines.combine(own, skip_zeros=False) if tile.by_rows else tile.lines.dots(own)
+    if tile.lines.positions is None and tile.matrix.dtype == np.float64:
+        with np.errstate(invalid="ignore", over="ignore"):
+            values = own @ tile.matrix  # BLAS reads several lines at once
+    else:
+        values = tile.lines.combine(own, skip_zeros=False) if tile.by_rows else tile.lines.dots(own)
     return Piece(tile.columns.start, values)
 
 

@@ -30,8 +30,8 @@ class GroupNorm(NamedTuple):
     entry: AbsoluteValue
 
     @method
-    def span(self, k: int) -> tuple[int, int]:
-        return self.starts[k], self.starts[k + 1]
+    def span(self, k: int) -> tuple[Any, Any]:
+        return np.uint32(self.starts[k]), np.uint32(self.starts[k + 1])  # unsigned loops vectorise
 
     @method
     def group_share(self, k: int) -> float:
@@ -39,8 +39,8 @@ class GroupNorm(NamedTuple):
 
     @method
     def length(self, k: int, w: Floats) -> float:
-        total, squares = 0.0, 0.0
-        for j in range(self.starts[k], self.starts[k + 1]):
+        (start, stop), total, squares = self.span(k), 0.0, 0.0
+        for j in range(start, stop):
             total += abs(w[j])
             squares += w[j] * w[j]
         return self.l1_ratio * total + self.group_share(k) * np.sqrt(squares)
@@ -49,10 +49,10 @@ class GroupNorm(NamedTuple):
     def dual_length(self, k: int, v: Floats) -> float:
         # What is left of v once its entries shrink, less the group's threshold, is convex and
         # falls as the threshold grows: Newton's method climbs to its root from zero.
-        threshold = 0.0
+        (start, stop), threshold = self.span(k), 0.0
         while True:
             total, squares = 0.0, 0.0
-            for j in range(self.starts[k], self.starts[k + 1]):
+            for j in range(start, stop):
                 left = max(self.entry.dual_length(j, v) - self.l1_ratio * threshold, 0.0)
                 total += left
                 squares += left * left
@@ -66,13 +66,13 @@ class GroupNorm(NamedTuple):
 
     @method
     def shrink(self, k: int, v: Floats, threshold: float) -> None:
-        squares = 0.0
-        for j in range(self.starts[k], self.starts[k + 1]):
+        (start, stop), squares = self.span(k), 0.0
+        for j in range(start, stop):
             self.entry.shrink(j, v, self.l1_ratio * threshold)
             squares += v[j] * v[j]
         if squares > 0:
             kept = max(1 - self.group_share(k) * threshold / np.sqrt(squares), 0.0)
-            for j in range(self.starts[k], self.starts[k + 1]):
+            for j in range(start, stop):
                 v[j] *= kept
 
     def n_groups(self, n_columns: int) -> int:

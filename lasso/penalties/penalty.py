@@ -23,7 +23,7 @@ class Face(NamedTuple):
 class Norm(Protocol):
     """The maths of one penalty: a named tuple whose first four methods are marked `@method`.
 
-    Group `k` is a run of neighbouring coefficients, and vectors are passed whole.
+    Group `k` is a run of neighbouring coefficients, in any order, and vectors are passed whole.
     """
 
     def span(self, k: int) -> tuple[int, int]:

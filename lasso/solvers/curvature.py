@@ -15,6 +15,7 @@ from lasso.designs.moments import CONSTANT
 from skel.kernels import kernel, subkernel
 
 _POWER_ITERATIONS = 3
+_OVERSTEP = 1.3  # few steps lie along a group's stiffest direction, and any under 2 descends
 
 
 class Curvature(NamedTuple):
@@ -40,7 +41,7 @@ class Curvature(NamedTuple):
         image[self.columns.length] += self.means[j] * change
 
     def group_bounds(self, norm: penalties.Norm, excess: Floats) -> Floats:
-        """Each group's largest eigenvalue, as `excess` times its largest diagonal entry.
+        """The curvature for each group's steps, as `excess` times its largest diagonal entry.
 
         Where `excess` is zero it is measured and filled in, so that a caller can keep it.
         """
@@ -128,7 +129,7 @@ def _bound_groups(
 ) -> None:
     for k in range(bounds.size):
         start, stop = norm.span(k)
-        largest = 0.0
+        largest, overstep = 0.0, _OVERSTEP if stop - start > 1 else 1.0
         for j in range(start, stop):
             largest = max(largest, curvature.diagonal[j])
         for _ in range(_POWER_ITERATIONS if excess[k] == 0 and largest > 0 else 0):
@@ -139,7 +140,7 @@ def _bound_groups(
             for j in range(start, stop):
                 direction[j] = curvature.product(j, image) / largest
                 after += direction[j] ** 2
-            excess[k] = np.sqrt(after / before) if after > before else 1.0
+            excess[k] = (np.sqrt(after / before) if after > before else 1.0) / overstep
             _clear(curvature.columns, start, stop, image)
         bounds[k] = excess[k] * largest
 

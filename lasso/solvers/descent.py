@@ -12,6 +12,9 @@ from lasso.compiled import TIGHT_LOOP
 from lasso.solvers.curvature import Curvature
 from skel.kernels import kernel, subkernel
 
+_FULL_SWEEP_EVERY = 6  # the sweeps between leave out the groups that rest at zero
+_RESTART_AFTER = 0.05  # once steps have shrunk so far, the momentum has outgrown the problem
+
 
 class Quadratic(NamedTuple):
     """`-slopes·d + d'Hd / 2 + penalty(anchor + d)`, where `H` is the curvature."""
@@ -19,7 +22,7 @@ class Quadratic(NamedTuple):
     anchor: Floats
     slopes: Floats
     curvature: Curvature
-    bounds: Floats  # on each group's curvature
+    bounds: Floats  # on each group's curvature; descent raises them if they prove too low
     penalty: penalties.Penalty
 
 
@@ -32,17 +35,16 @@ class Effort(NamedTuple):
     most_sweeps: int
 
 
-def descend(
-    quadratic: Quadratic, effort: Effort, seed: int, reshuffle: bool
-) -> tuple[Floats, bool]:
-    """Return better coefficients than the anchor, and whether they are accurate enough."""
+def descend(quadratic: Quadratic, effort: Effort, seed: int) -> tuple[Floats, bool]:
+    """Return better coefficients than the anchor, and whether they are accurate enough.
+
+    A `seed` above zero shuffles the groups for each sweep, which correlated columns reward.
+    """
     size = quadratic.anchor.size
     state = np.zeros(size + quadratic.curvature.columns.length + 1)
     state[:size] = quadratic.anchor
-    order = np.arange(quadratic.bounds.size)
-    sweeps = _descend(
-        quadratic, effort, seed, reshuffle, order, state, state.copy(), np.empty(size)
-    )
+    order = np.empty(quadratic.bounds.size, np.intp)
+    sweeps = _descend(quadratic, effort, seed, order, state, state.copy(), np.empty(size))
     return state[:size], sweeps < effort.most_sweeps
 
 
@@ -51,38 +53,38 @@ def _descend(
     quadratic: Quadratic,
     effort: Effort,
     seed: int,
-    reshuffle: bool,
     order: Indices,
     state: Floats,
     kept: Floats,
     trial: Floats,
 ) -> int:
-    """Improve `state`, the coefficients and then their image, and return the sweeps made."""
+    """Improve `state`, the coefficients and then their image, and return the sweeps made.
+
+    `kept` is the state after the last sweep that lowered the objective, before any momentum.
+    """
     w, image = state[: trial.size], state[trial.size :]
-    streak, first, kept_value = 0, 0.0, 0.0
+    streak, count, first, at_restart, kept_value = 0, 0, 0.0, 0.0, 0.0
     for sweep in range(effort.most_sweeps):
-        if reshuffle:
-            seed = _shuffle(order, seed)
-        moved = _sweep(quadratic, order, w, image, trial)
+        if sweep % _FULL_SWEEP_EVERY < 2:
+            count = _list_groups(quadratic.penalty, w, sweep % _FULL_SWEEP_EVERY == 0, order)
+        if seed:
+            seed = _shuffle(order, count, seed)
+        moved = _sweep(quadratic, order[:count], w, image, trial)
         value, rounding = _value(quadratic, w, image)
         if not value <= kept_value + (0.0 if streak > 1 else rounding):
-            if streak <= 1:  # no momentum to blame, so a group's bound was too low
-                for k in range(order.size):
-                    quadratic.bounds[k] *= 2
-            for i in range(state.size):
-                state[i] = kept[i]
+            for k in range(order.size if streak <= 1 else 0):  # there is no momentum to blame
+                quadratic.bounds[k] *= 2
+            _extrapolate(state, kept, -1.0)
             streak = 0
             continue
         first = first or moved
-        goal = effort.enough if sweep >= effort.least_sweeps else effort.ample
-        if moved <= goal * goal * first:
+        if moved <= first * (effort.enough if sweep >= effort.least_sweeps else effort.ample) ** 2:
             return sweep
-        momentum = streak / (streak + 3)
-        for i in range(state.size):
-            state[i], kept[i] = state[i] + momentum * (state[i] - kept[i]), state[i]
+        if at_restart == 0 or moved < _RESTART_AFTER**2 * at_restart:
+            at_restart, streak = moved, 0
+        _extrapolate(state, kept, streak / (streak + 2))
         streak, kept_value = streak + 1, value
-    for i in range(state.size):
-        state[i] = kept[i]
+    _extrapolate(state, kept, -1.0)
     return effort.most_sweeps
 
 
@@ -110,24 +112,41 @@ def _sweep(quadratic: Quadratic, order: Indices, w: Floats, image: Floats, trial
 def _value(quadratic: Quadratic, w: Floats, image: Floats) -> tuple[float, float]:
     """The change in the objective since the anchor, and a bound on its rounding error."""
     anchor, slopes, curvature, bounds, penalty = quadratic
-    squares = 0.0
+    squares, value, size = 0.0, 0.0, 0.0
     for i in range(curvature.columns.length):
         squares += image[i] * image[i]
-    value, size = 0.5 * (squares - image[curvature.columns.length] ** 2), squares
+    for j in range(w.size):
+        value -= slopes[j] * (w[j] - anchor[j])
     for k in range(bounds.size):
-        start, stop = penalty.norm.span(k)
         now = penalty.value_of(k, w)
-        change = now - penalty.value_of(k, anchor)
-        for j in range(start, stop):
-            change -= slopes[j] * (w[j] - anchor[j])
-        value += change
+        value += now - penalty.value_of(k, anchor)
         size += now
-    return value, 1e-10 * size
+    return value + 0.5 * (squares - image[curvature.columns.length] ** 2), 1e-10 * (size + squares)
 
 
 @subkernel(**TIGHT_LOOP)
-def _shuffle(order: Indices, seed: int) -> int:
-    for k in range(order.size - 1, 0, -1):
+def _extrapolate(state: Floats, kept: Floats, momentum: float) -> None:
+    """Keep `state`, and move on in its direction; a momentum of -1 takes it back instead."""
+    for i in range(state.size):
+        if momentum < 0:
+            state[i] = kept[i]
+        else:
+            state[i], kept[i] = state[i] + momentum * (state[i] - kept[i]), state[i]
+
+
+@subkernel(**TIGHT_LOOP)
+def _list_groups(penalty: penalties.Penalty, w: Floats, every: bool, order: Indices) -> int:
+    """Put every group, or those that are not zero, at the front of `order`, and count them."""
+    count = 0
+    for k in range(order.size):
+        order[count] = k
+        count += every or penalty.norm.length(k, w) > 0
+    return count
+
+
+@subkernel(**TIGHT_LOOP)
+def _shuffle(order: Indices, count: int, seed: int) -> int:
+    for k in range(count - 1, 0, -1):
         seed = (seed * 1664525 + 1013904223) & 0xFFFFFFFF
         other = (seed * (k + 1)) >> 32
         order[k], order[other] = order[other], order[k]

@@ -5,25 +5,32 @@ from __future__ import annotations
 import numpy as np
 
 from lasso.arrays import Floats, Indices
-from lasso.penalties import Penalty
+from lasso.designs.lines import Lines
+from lasso.penalties import Norm, Penalty
 from lasso.problem import Point, Problem
 from lasso.solvers.curvature import Curvature, pack
 from lasso.solvers.descent import Effort, Quadratic, descend
 from lasso.solvers.polish import polish
 
 _MOST_SWEEPS = 5000
-_LONG_COLUMN = 256  # entries from which reading columns out of order costs little
-_ENOUGH, _AMPLE, _LEAST, _NEED = 0.1, 0.03, 0.5, 0.3
+_LONG_COLUMN = 256  # entries from which reading sparse columns out of order costs little
+_ROUGH, _FINE = 0.1, 1e-3  # accuracies for a set that is still changing, and for one that is not
+_SMALL_GRAM = 300  # columns whose Gram matrix nobody will notice in memory
 
 
 class Subproblem:
     """The columns of some groups, held in the caller's process."""
 
     def __init__(self, problem: Problem, groups: Indices, excess: Floats) -> None:
-        self.groups, self._excess = groups, excess
-        self.members = problem.penalty.norm.members(groups)
-        self.columns, self.scales = problem.design.columns(self.members)
-        self.n_stored = int((self.columns.stops - self.columns.starts).sum())
+        norm, self._excess = problem.penalty.norm, excess
+        members = norm.members(groups)
+        columns, scales = problem.design.columns(members)
+        self.n_stored = int((columns.stops - columns.starts).sum())
+        self._shuffles = columns.positions is None or self.n_stored > _LONG_COLUMN * groups.size
+        if columns.positions is not None and self.n_stored < _LONG_COLUMN * members.size:
+            groups, order = _by_length(norm, groups, columns)
+            members, columns, scales = members[order], columns.take(order), scales[order]
+        self.groups, self.members, self.columns, self.scales = groups, members, columns, scales
         self._holds = np.zeros(excess.size, bool)
         self._holds[groups] = True
         self._packed: tuple[Floats, Curvature, Floats] | None = None
@@ -33,18 +40,26 @@ class Subproblem:
         """Whether this holds all of `groups`, and not many more."""
         return 3 * self.groups.size <= 4 * groups.size and bool(self._holds[groups].all())
 
-    def improve(self, problem: Problem, point: Point, need: float) -> Point:
-        """Step towards the optimum. `need` is the share to which the gap has yet to fall."""
+    def lacks(self, groups: Indices) -> float:
+        """The share of `groups` that this does not hold."""
+        return 1 - float(self._holds[groups].mean()) if groups.size else 0.0
+
+    def improve(self, problem: Problem, point: Point, need: float, churn: float) -> Point:
+        """Step towards the optimum.
+
+        `need` is the share to which the gap has yet to fall, and `churn` the share of the working
+        set that may yet change.
+        """
         assert point.correlations is not None
         penalty = problem.penalty.take(self.groups)
         row_curvature = problem.loss.curvature(point.scores)
         curvature, bounds = self._pack(problem, penalty, row_curvature)
         slopes = point.correlations[self.members] * (curvature.diagonal > 0)
         quadratic = Quadratic(point.w[self.members], slopes, curvature, bounds, penalty)
-        reshuffle = self._steps > 0 or self.n_stored > _LONG_COLUMN * self.groups.size
         self._steps += 1
-        w, accurate = descend(quadratic, self._effort(problem, need), self._steps, reshuffle)
-        if not accurate:
+        effort = self._effort(problem, need, churn)
+        w, accurate = descend(quadratic, effort, seed=self._steps * self._shuffles)
+        if not accurate or (need < 1e-8 and problem.design.is_small):  # one step to full precision
             w = self._polish(problem, quadratic, row_curvature, w)
         return self._search(problem, point, quadratic, w)
 
@@ -59,17 +74,23 @@ class Subproblem:
             self._excess[self.groups] = excess
         return self._packed[1:]
 
-    def _effort(self, problem: Problem, need: float) -> Effort:
-        """Weigh sweeps against another round and against Newton's method, in nanoseconds."""
+    def _effort(self, problem: Problem, need: float, churn: float) -> Effort:
+        """Sweep for half as long as a round takes, but no longer than Newton's method would.
+
+        The costs are rough nanoseconds: a clock would keep results from repeating.
+        """
         design, size, n = problem.design, self.members.size, self.columns.length
         dense = self.columns.positions is None
         sweep = self.n_stored * (0.2 if dense else 1.0) + 20 * size + n
-        one_round = 1e5 + 0.4 * design.n_stored + 3 * sweep
+        one_round = 2e5 + 0.4 * design.n_stored + 3 * sweep
         gram = self.n_stored**2 / n * (0.04 if dense else 1.0)
-        newton = 3e5 + gram + 0.05 * size**3 + 30 * size**2
+        newton = 5e5 + gram + 0.05 * size**3 + 30 * size**2
+        if size > _SMALL_GRAM and 4 * size**2 > design.n_stored:  # it would outweigh the data
+            newton *= 4
         most = int(min(20 + newton / sweep, _MOST_SWEEPS))
-        least = min(int(_LEAST * one_round / sweep), most // 2)
-        return Effort(max(_ENOUGH, _NEED * need), least, max(_AMPLE * need, 1e-8), most)
+        enough = max(min(3 * churn, _ROUGH), _FINE, 0.5 * need)
+        least = min(int(0.5 * one_round / sweep), most // 2)
+        return Effort(enough, least, max(0.03 * need, 1e-8), most)
 
     def _polish(
         self, problem: Problem, quadratic: Quadratic, row_curvature: Floats, w: Floats
@@ -84,12 +105,25 @@ class Subproblem:
         """Go as far towards `w` as lowers the objective: all the way, if the loss is quadratic."""
         anchor, penalty = quadratic.anchor, quadratic.penalty
         before = point.loss + penalty.value(anchor)
+        change = self.columns.combine((w - anchor) * self.scales)
         for _ in range(30):
             whole = np.zeros_like(point.w)
             whole[self.members] = w
-            scores = point.scores + self.columns.combine((w - anchor) * self.scales)
-            moved = problem.point(whole, scores, point.intercept)
+            moved = problem.point(whole, point.scores + change, point.intercept)
             if moved.loss + penalty.value(w) <= before + 1e-11 * problem.origin.loss:
                 return moved
-            w = (anchor + w) / 2
+            w, change = (anchor + w) / 2, change / 2
         return point
+
+
+def _by_length(norm: Norm, groups: Indices, columns: Lines) -> tuple[Indices, Indices]:
+    """Reorder short sparse columns, within their groups or as groups of one.
+
+    Loops of equal length in a row spare the processor a wrong guess at the end of each column.
+    """
+    lengths = np.minimum(columns.stops - columns.starts, 255).astype(np.uint8)
+    order = np.argsort(lengths, kind="stable")
+    if groups.size == lengths.size:
+        return groups[order], order
+    group_of = norm.take(groups).spread(np.arange(groups.size))
+    return groups, order[np.argsort(group_of[order], kind="stable")]

@@ -13,8 +13,9 @@ from lasso.solvers.monitor import Monitor
 from lasso.solvers.subproblem import Subproblem
 from skel import Again, loop, map, pipe, reduce
 
-_NEAR = 0.9  # a group at zero is a candidate once its pull is this near to moving it
-_LEAST_COLUMNS, _LEAST_GROUPS = 500, 10  # the candidates admitted in a round, if few are active
+_NEAR = 0.95  # a group at zero is a candidate once its pull is this near to moving it
+_LEAST_COLUMNS, _LEAST_GROUPS = 700, 10  # the candidates admitted in a round, if few are active,
+_LEAST_SHARE = 0.02  # or this share of all: so many cost little beside a pass over the data
 
 
 class WorkingSets:
@@ -23,7 +24,7 @@ class WorkingSets:
     max_iter = 1000
 
     def __init__(self, problem: Problem) -> None:
-        self._random = np.random.default_rng(0)
+        self._shuffle = np.random.default_rng(0).permutation
         self._excess = np.zeros_like(problem.penalty.weights)  # see `Curvature.group_bounds`
         self._subproblem: Subproblem | None = None
 
@@ -45,20 +46,21 @@ class WorkingSets:
 
     def _improve(self, problem: Problem, point: Point, monitor: Monitor) -> Point:
         monitor.iterations += 1
-        groups = self._choose(problem, monitor.pulls)
-        if self._subproblem is None or not self._subproblem.suits(groups):
-            self._subproblem = None  # frees its columns first
-            self._subproblem = Subproblem(problem, self._random.permutation(groups), self._excess)
-        return self._subproblem.improve(problem, point, monitor.tol / monitor.gap)
+        groups, held = self._choose(problem, monitor.pulls), self._subproblem
+        churn = held.lacks(groups[monitor.pulls[groups] > 1]) if held else 1.0
+        if held is None or not held.suits(groups):
+            held = self._subproblem = None  # frees its columns first
+            held = self._subproblem = Subproblem(problem, self._shuffle(groups), self._excess)
+        return held.improve(problem, point, monitor.tol / monitor.gap, churn)
 
     def _choose(self, problem: Problem, pulls: Floats) -> Indices:
         """The active groups, and at most as many again of those that are pulled hardest."""
         if problem.design.is_small:
             return np.arange(pulls.size)
-        groups = np.flatnonzero(pulls > min(_NEAR, 0.5 * pulls.max()))
+        groups = np.flatnonzero(pulls > _NEAR)
         n_active = int(np.count_nonzero(np.isinf(pulls[groups])))
-        least = max(_LEAST_GROUPS, _LEAST_COLUMNS * pulls.size // problem.design.shape[1])
-        room = n_active + max(least, n_active)
+        least = max(_LEAST_COLUMNS / problem.design.shape[1], _LEAST_SHARE) * pulls.size
+        room = n_active + max(n_active, int(least), _LEAST_GROUPS)
         if groups.size > room:
             groups = groups[np.argpartition(-pulls[groups], room)[:room]]
         return groups if groups.size else np.zeros(1, np.intp)

@@ -116,7 +116,7 @@ def test_no_penalty_gives_least_squares(alpha, split):
     X, y = problem(80, 15, rho=0.99)
     expected = np.linalg.lstsq(np.column_stack([X, np.ones(80)]), y)[0]
     model = lasso.Lasso(alpha, split=split).fit(X, y)
-    np.testing.assert_allclose([*model.coef_, model.intercept_], expected, atol=1e-4)
+    np.testing.assert_allclose([*model.coef_, model.intercept_], expected, atol=1e-6)
 
 
 def test_no_penalty_on_more_columns_than_a_gram_matrix_suits():

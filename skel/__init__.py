@@ -20,7 +20,10 @@ from skel.store.blocks import Blocks
 from skel.store.shared import Shared, share
 
 if TYPE_CHECKING:
+    from skel.runtime.agent import Agent
+    from skel.skeletons.asynchronous import agents
     from skel.store.layout import partition
+    from skel.store.mutable import Parameters, parameters
     from skel.store.scanning import scan
     from skel.store.sorting import sort
     from skel.tables import read_sparse, read_table
@@ -29,15 +32,18 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Again",
+    "Agent",
     "Blocks",
     "ClusterError",
     "Failure",
+    "Parameters",
     "Program",
     "RemoteError",
     "Runtime",
     "Shared",
     "Trace",
     "WorkerDied",
+    "agents",
     "cluster",
     "current",
     "divide_and_conquer",
@@ -45,6 +51,7 @@ __all__ = [
     "limit",
     "loop",
     "map",
+    "parameters",
     "partition",
     "pipe",
     "processes",
@@ -61,6 +68,10 @@ __all__ = [
 
 # These need numpy or pandas, which `import skel` does not load.
 _LAZY = {
+    "Agent": "skel.runtime.agent",
+    "Parameters": "skel.store.mutable",
+    "agents": "skel.skeletons.asynchronous",
+    "parameters": "skel.store.mutable",
     "partition": "skel.store.layout",
     "read_sparse": "skel.tables",
     "read_table": "skel.tables",

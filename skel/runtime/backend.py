@@ -37,6 +37,7 @@ class Task:
     ticket: Any = None  # the stage's own note of what the task is for
     home: Any = None  # where it must run, from `Runtime.spread`
     announce: Callable[[int], None] | None = None  # told of each position before it is worked on
+    once = False  # if so, it fails rather than runs again after a loss
     cancelled = False
     result: Any = None
     error: BaseException | None = None

@@ -30,6 +30,11 @@ class Cluster(Runtime):
         return self._flights.client
 
     @property
+    def slots(self) -> list[str]:
+        """A worker's address for each thread that may be used."""
+        return self._flights.slots(self._cap)
+
+    @property
     def workers(self) -> int:
         return len(self._flights.slots(self._cap))
 

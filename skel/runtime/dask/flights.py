@@ -200,7 +200,7 @@ class Flights:
 
     def _reason_to_give_up(self, flight: _Flight, news: Any) -> Exception | None:
         suspect = flight.suspects[-1] if flight.suspects else None
-        if suspect is not None and flight.suspects.count(suspect) > 1:
+        if flight.task.once or (suspect is not None and flight.suspects.count(suspect) > 1):
             return _died(flight)
         if flight.attempts >= _MOST_ATTEMPTS:
             if news is _STRANDED:

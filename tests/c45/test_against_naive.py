@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import skel
-from c45 import C45Classifier
+from c45 import C45Classifier, load
 
 from . import naive
 
@@ -119,13 +119,15 @@ def assert_same(fast, slow, path="root"):
 
 
 @pytest.mark.parametrize("seed", range(N_SEEDS))
-def test_trees_and_probabilities(seed):
+def test_trees_and_probabilities(seed, tmp_path):
     oracle, bounds, new_rows = random_problem(seed)
     rows = [row for row, _, _ in oracle.cases] + new_rows
     X = as_frame(rows, oracle.n_levels)
     for oracle.prune in (False, True):
         with skel.threads(1 + seed % 3):
             model, tree = fit_fast(oracle, bounds), oracle.fit()
+        model.save(tmp_path / "model.json")  # the loader's checks must pass every real tree
+        model = load(tmp_path / "model.json")
         assert_same(model.to_dict(), tree)
         expected = [naive.classify(tree, row) for row in rows]
         np.testing.assert_allclose(model.predict_proba(X), expected, rtol=0, atol=1e-9)

@@ -13,9 +13,10 @@ from typing import Any
 from skel.runtime.backend import this_thread
 from skel.runtime.choice import current
 from skel.runtime.dispatch import Dispatcher
+from skel.runtime.farming import FarmNode
 from skel.runtime.looping import Inlet, LoopNode
+from skel.runtime.mapping import MapNode
 from skel.runtime.nodes import Feedback, Node, Sequential, Source
-from skel.runtime.parallel import FarmNode, MapNode
 from skel.runtime.planning import fuse_farms, plan
 from skel.runtime.tracing import observers
 from skel.skeletons.program import Farm, Loop, Map, Stage

@@ -6,7 +6,7 @@ import itertools
 import sys
 from typing import Any
 
-_MOST_ITEMS = 8192
+_MOST_ITEMS = 16384
 _MOST_BYTES = 4 << 20
 _MEMORY = 0.7  # how much of the past each new measurement keeps
 
@@ -33,13 +33,22 @@ class Grain:
     def is_quick(self, priority: Any) -> bool:
         return self._quick is not None and not priority > self._quick
 
-    def size(self, delivered: int, item: Any, result: Any) -> int:
-        """Give the next batch's size. It grows only as results are taken from the farm."""
-        by_time = self._target * self._items / max(self._seconds, 1e-9)
-        size = min(by_time, 1 + delivered // 2, _MOST_ITEMS)
+    def size(self, delivered: int, finite: bool, item: Any, result: Any) -> int:
+        """Give the size for batches from now on.
+
+        It grows only as results are taken, so input that may be endless is read little ahead.
+        """
+        size = min(self._items_in(self._target), 1 + delivered * (8 if finite else 1), _MOST_ITEMS)
         if size >= 2:
             size = min(size, _MOST_BYTES / (rough_bytes(item) + rough_bytes(result)))
         return max(1, int(size))
+
+    def near_the_end(self, share: float, delivered: int) -> float:
+        """Give an even share of what is left, unless that is too little to be worth a task."""
+        return 1 + max(share, min(self._items_in(self._target / 10), delivered // 4))
+
+    def _items_in(self, seconds: float) -> float:
+        return seconds * self._items / max(self._seconds, 1e-9)
 
 
 def rough_bytes(value: Any, depth: int = 3) -> int:

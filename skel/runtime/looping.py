@@ -7,7 +7,7 @@ from collections import deque
 from typing import Any
 
 from skel.runtime.dispatch import Dispatcher
-from skel.runtime.nodes import Family, Node, Token
+from skel.runtime.nodes import Family, Node, Source, Token
 from skel.runtime.waiting import waiting_line
 from skel.skeletons.program import Loop
 
@@ -46,7 +46,7 @@ class Inlet:
         most = _OPEN_PER_TASK * self._dispatcher.window
         if not self._ranked:
             most += min(self.closed // 2, _MOST_OPEN)  # small items need company to fill batches
-        elif self._upstream.backlog() < math.inf:
+        elif isinstance(self._upstream, Source) and self._upstream.backlog() < math.inf:
             most = _MOST_OPEN  # they exist already, so ranking them all costs little
         return most - len(self.open)
 

@@ -31,12 +31,11 @@ class Family:
 class Token:
     """Carries a value. Each stage replaces the value, so that the old one is freed at once."""
 
-    __slots__ = ("done", "family", "value")
+    __slots__ = ("family", "value")
 
     def __init__(self, value: Any, family: Family) -> None:
         self.value = value
         self.family = family
-        self.done = True  # False while a task works on it
 
     def release(self) -> Any:
         value, self.value = self.value, None

@@ -73,6 +73,10 @@ class Threads(Runtime):
             if thread.is_alive():
                 thread.join(max(0.0, deadline - perf_counter()))
 
+    def __del__(self) -> None:
+        for _ in self._threads:  # started again after closing, or never closed
+            self._queue.put(None)
+
     def __repr__(self) -> str:
         return f"skel.threads({self._workers})"
 

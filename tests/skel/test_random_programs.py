@@ -7,6 +7,7 @@ carries the number of its input, and the fuel that makes its loops end.
 
 import functools
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -132,9 +133,11 @@ def trees(depth, in_loop=False, single=False, ordered=True):
     return st.one_of(nested + leaves)
 
 
+# Dask's threads draw random numbers while Hypothesis draws its own.
+@pytest.mark.filterwarnings("ignore:Do not use the `random` module")
 def test_every_back_end_agrees_with_a_plain_reading(runtime):
     @settings(
-        max_examples=30 if runtime.remote else 300,
+        max_examples=80 if runtime.remote else 400,
         deadline=None,
         derandomize=True,
         database=None,

@@ -52,6 +52,20 @@ def test_an_endless_input_is_read_only_a_little_ahead(runtime, wrap, first_takes
         wait_for(lambda: not runtime.client.run_on_scheduler(tasks))
 
 
+def test_a_prioritised_loop_does_not_run_earlier_stages_far_ahead(runtime):
+    made = []
+    next(pipe(lambda n: made.append(n) or n, loop(abs, priority=operator.neg)).stream(range(999)))
+    assert len(made) <= 40
+
+
+def test_a_stream_that_outlives_its_cluster_runtime_says_so(dask_client):
+    with skel.cluster(dask_client):
+        results = farm(time.sleep).stream([0, 0.3, 0.3])
+        next(results)
+    with pytest.raises(skel.ClusterError, match="runtime has closed"):
+        list(results)
+
+
 def test_the_feedback_edge_is_not_bounded(runtime):
     assert len(loop(farm(lambda n: Again(*[0] * n) if n else n)).run([5000])) == 5000
 

@@ -18,7 +18,7 @@ class Cluster(Runtime):
     """Runs tasks as Dask futures. `client` is its `distributed.Client`."""
 
     remote = True
-    grain = 0.1
+    grain = 0.25
 
     def __init__(self, flights: Flights, cleanup: ExitStack, cap: int | None = None) -> None:
         self._flights = flights
@@ -61,7 +61,9 @@ class Cluster(Runtime):
         self._flights.cancel(tasks)
 
     def close(self) -> None:
-        self._cleanup.close()
+        if self._cap is None:  # a capped view owns nothing
+            with self._cleanup:
+                self._flights.close()
 
     def __repr__(self) -> str:
         scheduler = self.client.scheduler

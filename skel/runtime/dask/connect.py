@@ -22,12 +22,15 @@ from skel.runtime.dask.flights import Flights
 from skel.runtime.failures import ClusterError
 
 _TIMEOUT = 5.0
-_SEND_INTERVAL = 0.001  # Dask's 10 ms would be the least that a round of a loop can take
 _UNGUARDED = "SKEL_UNGUARDED_MARK"
 
 _LOCAL_CONFIG = {
     "distributed.deploy.lost-worker-timeout": "1000d",  # or a worker that dies twice stays dead
+    # The scheduler and the workers' upkeep share the cores with the work.
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "2s",
+    "distributed.scheduler.work-stealing": False,
 }
 _LOCAL_OPTIONS = {
     "threads_per_worker": 1,
@@ -84,15 +87,13 @@ def _await_file(path: Path, timeout: float) -> None:
 
 def _client(address: Any, file: str | None, security: Security | None, timeout: float) -> Client:
     try:
-        client = Client(
+        return Client(
             address, scheduler_file=file, security=security, timeout=timeout, set_as_default=False
         )
     except (OSError, TypeError, ValueError, RuntimeError) as error:
         raise ClusterError(
             f"cannot connect to the Dask scheduler at {address or file}: {_cause(error, timeout)}"
         ) from error
-    client.scheduler_comm.interval = _SEND_INTERVAL  # type: ignore[union-attr]
-    return client
 
 
 def _cause(error: Exception, timeout: float) -> str:
@@ -107,7 +108,6 @@ def _adopt(
     client: Client, cleanup: ExitStack, timeout: float, direct: bool | None = None
 ) -> Cluster:
     flights = Flights(client, timeout, direct)
-    cleanup.callback(flights.close)
     return Cluster(flights, cleanup.pop_all())
 
 

@@ -22,10 +22,13 @@ from skel.runtime.dask.roster import Roster
 from skel.runtime.failures import ClusterError, Raised, WorkerDied
 from skel.store.shared import Shared
 
-_LOOK_AROUND_SECONDS = 0.05
+_LOOK_AROUND_SECONDS = 0.1
 _RESTART_SECONDS = 15.0  # for a worker to come back when the last has died
 _MOST_ATTEMPTS = 10
+_RELEASE_SECONDS = 0.1
+_SMALL_BYTES = 1 << 20
 _REVOKED, _STRANDED = object(), object()
+_CLOSED: Any = object()
 
 
 class _Flight:
@@ -54,6 +57,7 @@ class Flights:
         self._patience = self._full_patience = max(timeout, _RESTART_SECONDS)
         self.placement = Placement(client, self._roster.members, direct)
         self._flights: dict[Task, _Flight] = {}
+        self._spent: list[Future | None] = []
         self._threads: dict[tuple[str, int], str] = {}
 
     def slots(self, cap: int | None) -> list[str]:
@@ -76,12 +80,15 @@ class Flights:
     def wait(self, inbox: SimpleQueue[Any]) -> Task:
         while True:
             try:
-                flight, key, news, when = inbox.get(timeout=_LOOK_AROUND_SECONDS)
+                message = inbox.get(timeout=_LOOK_AROUND_SECONDS)
             except Empty:
                 with self.lock:
                     self._look_around()
                     self._feed_the_idle()
                 continue
+            if message is _CLOSED:
+                raise ClusterError("this stream's runtime has closed: read it inside its `with`")
+            flight, key, news, when = message
             with self.lock:
                 if flight.key == key and self._land(flight, news, when):
                     flight.key = ""
@@ -99,7 +106,10 @@ class Flights:
 
     def close(self) -> None:
         with self.lock:
+            for flight in self._flights.values():  # of a stream that may yet be read again
+                flight.task.inbox.put(_CLOSED)
             self.cancel(list(self._flights))
+            self._spent = []
             self.placement.clear()
 
     def _launch(self, flight: _Flight) -> None:
@@ -161,12 +171,24 @@ class Flights:
         return asyncio.run_coroutine_threadsafe(coroutine, self.client.loop.asyncio_loop)  # type: ignore[union-attr]
 
     async def _watch(self, flight: _Flight, future: Future) -> None:
+        self._flush()
         try:
             news = await future
         except Exception as error:
             news = error
         if news is not None:  # a revoked task says nothing
             self._tell(flight, future.key, news)
+
+    def _flush(self) -> None:
+        """Send now what the client would hold for up to 10 ms, the least a round could take."""
+        stream = self.client.scheduler_comm
+        if stream is not None and stream.buffer:
+            stream.next_deadline = None
+            stream.waker.set()
+
+    async def _release_later(self) -> None:
+        await asyncio.sleep(_RELEASE_SECONDS)
+        self._spent = []
 
     async def _run_on(self, workers: set[str], function: Callable[..., Any], *args: Any) -> Any:
         with contextlib.suppress(OSError):
@@ -195,8 +217,18 @@ class Flights:
         else:
             flight.task.error = _died(flight) if isinstance(news, KilledWorker) else news
         flight.task.payload = None
+        if isinstance(news, onworker.Reply) and flight.task.nbytes < _SMALL_BYTES:
+            self._retire(flight)
         self._ground(flight)
         return True
+
+    def _retire(self, flight: _Flight) -> None:
+        """Release a small result later, with others: the message would delay the next task."""
+        spent = self._spent
+        spent.append(flight.future)
+        if len(spent) == 1:
+            self._soon(self._release_later())
+        flight.future = None
 
     def _reason_to_give_up(self, flight: _Flight, news: Any) -> Exception | None:
         suspect = flight.suspects[-1] if flight.suspects else None

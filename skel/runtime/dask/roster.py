@@ -11,7 +11,7 @@ from distributed import Client
 
 from skel.runtime.failures import ClusterError
 
-_FRESH_SECONDS = 0.2
+_FRESH_SECONDS = 0.4
 
 
 class Member(NamedTuple):

@@ -12,9 +12,9 @@ import skel
 from c45.options import Options
 from c45.program.cases import Cases, OpenNode
 from c45.program.grow import Growth
-from c45.program.prune import prune
+from c45.program.prune import prune, trim_groups
 from c45.program.sort import sort_table
-from c45.program.thresholds import find_thresholds, in_own_terms
+from c45.program.thresholds import as_tree, detached, find_thresholds, gaps_of, set_thresholds
 from c45.tree import Tree
 
 
@@ -50,10 +50,10 @@ def learn(
     growth = Growth(OpenNode(0, counts, cases), table, lambda share: report("Growing", share))
     cases = Cases(cases.lists[:1], cases.weights)  # pruning needs no sorted list
     grown = growth.run(options)
-    find_thresholds(grown, legend)
-    unpruned = in_own_terms(grown, legend)
+    set_thresholds(grown, find_thresholds(gaps_of(grown, legend), legend), legend)
+    unpruned = as_tree(detached(grown, legend))
     if not options.prune:
         return Trees(unpruned, None)
 
     report("Pruning", 0)
-    return Trees(unpruned, in_own_terms(prune(grown, cases, table), legend))
+    return Trees(unpruned, as_tree(detached(trim_groups(prune(grown, cases, table)), legend)))

@@ -18,6 +18,7 @@ from skel.skeletons.divide import divide_and_conquer
 from skel.skeletons.program import Again, Program
 from skel.store.blocks import Blocks
 from skel.store.shared import Shared, share
+from skel.store.shuffling import shuffle
 
 if TYPE_CHECKING:
     from skel.runtime.agent import Agent
@@ -61,6 +62,7 @@ __all__ = [
     "scan",
     "serial",
     "share",
+    "shuffle",
     "sort",
     "threads",
     "trace",

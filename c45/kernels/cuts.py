@@ -44,7 +44,7 @@ def score_cuts(
     margin = 0.1 * known / n_classes
     margin = rules.min_cases if margin <= rules.min_cases else min(margin, _LARGEST_MARGIN)
     first, last = _cuts_within(margin, entries, weights, packing)
-    n_cuts = _count_changes(entries[first - 1 : last + 1], packing)
+    score["n_cuts"] = n_cuts = _count_changes(entries[first - 1 : last + 1], packing)
     if n_cuts == 0:
         return
     if margin < rules.min_cases:

@@ -15,13 +15,14 @@ NODE = np.dtype(
     [
         ("cases", np.float64),
         ("errors", np.float64),
+        ("threshold", np.float64),
         ("group_start", np.int64),
         ("column", np.int32),
         ("first_child", np.int32),
         ("n_branches", np.int32),
         ("n_values", np.int32),  # of the column, and so the rank of an unknown value
-        ("low", np.int32),  # ranks up to this go left; -1 unless a number is tested
-        ("high", np.int32),  # the node's next rank above the cut
+        ("low", np.int32),  # ranks up to this go left
+        ("high", np.int32),  # the node's next rank above the cut; -1 unless a number is tested
         ("label", np.int32),
         ("size", np.int32),  # how many cases reach it, whatever they weigh
         ("pruned", np.bool_),
@@ -45,6 +46,10 @@ class Draft(NamedTuple):
 
     def head(self, n_nodes: int, n_groups: int) -> Draft:
         return Draft(self.nodes[:n_nodes], self.counts[:n_nodes], self.groups[:n_groups])
+
+    def copy(self) -> Draft:
+        nodes = self.nodes.view(np.uint8).copy().view(NODE)  # records copy slowly as such
+        return Draft(nodes, self.counts.copy(), self.groups.copy())
 
     def with_room(self, n_nodes: int, n_groups: int) -> Draft:
         """This draft with room for at least so many. Arrays double, so copying stays linear."""
@@ -71,6 +76,7 @@ def make_leaf(node: Any) -> None:
     node["group_start"] = NO_GROUPS
     node["first_child"] = node["n_branches"] = node["n_values"] = 0
     node["low"] = node["high"] = -1
+    node["threshold"] = 0.0
 
 
 @subkernel

@@ -43,11 +43,11 @@ def prune_by_counts(tree: Draft, rules: Rules) -> None:
     nodes = tree.nodes
     for index in range(len(nodes) - 1, -1, -1):
         node = nodes[index]
-        ready = node["column"] == LEAF or nodes[_largest_child(nodes, node)]["column"] == LEAF
+        ready = node["column"] == LEAF or nodes[largest_child(nodes, node)]["column"] == LEAF
         for child in range(node["first_child"], node["first_child"] + node["n_branches"]):
             ready &= nodes[child]["pruned"]
         if ready:
-            _keep_or_cut(tree, index, rules)
+            keep_or_cut(tree, index, rules)
 
 
 @kernel
@@ -67,7 +67,7 @@ def prune(
             n_visits += n_pushed
             continue
 
-        largest = _largest_child(nodes, node)
+        largest = largest_child(nodes, node)
         if nodes[largest]["column"] != LEAF:
             as_is, above = subtree_errors(nodes, node), stack[n_visits - 1 :]
             # A sample of the cases is mostly enough to rule raising out.
@@ -80,14 +80,12 @@ def prune(
                 step //= _SAMPLE
             if math.isnan(raised):
                 return False
-            if raised <= as_is + _SLACK and (
-                _as_leaf(tree, index, table.rules) > min(raised, as_is) + _SLACK
-            ):
+            if should_raise(tree, index, raised, table.rules):
                 nodes[index] = nodes[largest]
                 weigh(node, tree.counts[index], node["label"])
                 node["size"], visit["largest_start"], visit["raised"] = visit["size"], -1, True
                 continue
-        _keep_or_cut(tree, index, table.rules)
+        keep_or_cut(tree, index, table.rules)
         n_visits -= 1
     return True
 
@@ -99,7 +97,7 @@ def _only_grows(table: Table, visit: Any) -> bool:
 
 
 @subkernel
-def _as_leaf(tree: Draft, index: int, rules: Rules) -> float:
+def as_leaf(tree: Draft, index: int, rules: Rules) -> float:
     node = tree.nodes[index]
     if node["size"] == 0:
         return 0.0
@@ -107,20 +105,27 @@ def _as_leaf(tree: Draft, index: int, rules: Rules) -> float:
 
 
 @subkernel
-def _keep_or_cut(tree: Draft, index: int, rules: Rules) -> None:
+def should_raise(tree: Draft, index: int, raised: float, rules: Rules) -> bool:
+    """Whether a node gives way to its largest branch, which would make `raised` errors."""
+    as_is = subtree_errors(tree.nodes, tree.nodes[index])
+    return raised <= as_is + _SLACK and as_leaf(tree, index, rules) > min(raised, as_is) + _SLACK
+
+
+@subkernel
+def keep_or_cut(tree: Draft, index: int, rules: Rules) -> None:
     """Finish a node whose branches are pruned: it becomes a leaf unless they do better."""
     node = tree.nodes[index]
-    as_leaf, as_is = _as_leaf(tree, index, rules), subtree_errors(tree.nodes, node)
-    if node["column"] == LEAF or as_leaf <= as_is + _SLACK:
+    leaf, as_is = as_leaf(tree, index, rules), subtree_errors(tree.nodes, node)
+    if node["column"] == LEAF or leaf <= as_is + _SLACK:
         make_leaf(node)
-        node["errors"] = as_leaf
+        node["errors"] = leaf
     else:
         node["errors"] = as_is
     node["pruned"] = True
 
 
 @subkernel
-def _largest_child(nodes: Records, node: Any) -> int:
+def largest_child(nodes: Records, node: Any) -> int:
     """The child with the greatest share of the weight, the last of equals."""
     largest, greatest = 0, 0.0
     for child in range(node["first_child"], node["first_child"] + node["n_branches"]):
@@ -196,11 +201,11 @@ def _pass_down(
         weigh(child, tree.counts[index], child["label"])
         child["size"] = size
         if child["column"] == LEAF:
-            _keep_or_cut(tree, index, table.rules)
+            keep_or_cut(tree, index, table.rules)
         else:
             n_pushed += 1
             _visit_child(stack, n_pushed, visit, node, branch, start, routes)
-    largest = _largest_child(tree.nodes, node) - node["first_child"]
+    largest = largest_child(tree.nodes, node) - node["first_child"]
     visit["largest_start"] = start + routes.starts[largest]
     return n_pushed
 

@@ -70,7 +70,7 @@ def route(
 @subkernel
 def _ranks_to_branches(node: Any, groups: Ints, branch: Ints) -> None:
     low, unknown = node["low"], node["n_values"]
-    if low >= 0:
+    if node["high"] >= 0:
         for i in range(len(branch)):
             branch[i] = (branch[i] > low) + (branch[i] == unknown)
     elif node["group_start"] != NO_GROUPS:

@@ -61,7 +61,7 @@ def score_columns(
             unknown += weight_of(case_of(entries[n_known], packing), weights)
         known = entries[:n_known]
 
-        score["gain"] = UNUSABLE
+        score["gain"], score["n_cuts"] = UNUSABLE, 0
         # One value allows no test, which also keeps a category from being tested twice.
         if n_known == 0 or rank_of(known[0], packing) == rank_of(known[-1], packing):
             continue

@@ -17,7 +17,8 @@ SCORE = np.dtype(
     [
         ("gain", np.float64),  # UNUSABLE if the column cannot be tested
         ("split_info", np.float64),
-        ("n_branches", np.int64),
+        ("n_branches", np.int32),
+        ("n_cuts", np.int32),  # that were open to a number, whether or not one was worth it
         ("low", np.int32),  # the ranks on either side of a cut
         ("high", np.int32),
     ],

@@ -30,10 +30,10 @@ class _Subtree(NamedTuple):
 
 
 def prune(tree: Draft, cases: Cases, table: skel.Shared[Table]) -> Draft:
-    """Return the pruned tree. `tree` must have its thresholds, and is used up."""
+    """Return the pruned tree, but for `trim_groups`. `tree` has its thresholds, and is used up."""
     pruning.prune_by_counts(tree, table.value.rules)
     if tree.nodes[0]["pruned"]:
-        return _trim_groups(tree.subtree())
+        return tree.subtree()
     whole = max(cases.size // _MOST_PARTS, _LEAST_CASES)
     program = skel.divide_and_conquer(
         lambda subtree: _divide(subtree, table.value),
@@ -43,7 +43,7 @@ def prune(tree: Draft, cases: Cases, table: skel.Shared[Table]) -> Draft:
         priority=lambda subtree: subtree.cases.size,
     )
     _, pruned = program(_Subtree(0, tree.subtree(), cases, 0))
-    return _trim_groups(pruned)
+    return pruned
 
 
 def _divide(parent: _Subtree, table: Table) -> list[_Subtree]:
@@ -82,7 +82,7 @@ def _prune(subtree: _Subtree, branches: list[tuple[int, Draft]], table: Table) -
         room *= 4
 
 
-def _trim_groups(tree: Draft) -> Draft:
+def trim_groups(tree: Draft) -> Draft:
     """Take from each last value group the levels that a test higher up has sent elsewhere."""
     if len(tree.groups) == 0:
         return tree

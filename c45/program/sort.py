@@ -32,10 +32,10 @@ class Ranked(NamedTuple):
 
 
 class Legend(NamedTuple):
-    """What the table's columns and ranks stand for. It stays with the caller."""
+    """What the table's columns and ranks stand for."""
 
-    attributes: NDArray[np.intp]
-    values: list[Floats | None]
+    attributes: NDArray[np.intp]  # by column
+    values: list[Floats | None]  # by attribute: the number that each rank stands for
 
 
 def sort_table(
@@ -45,8 +45,12 @@ def sort_table(
     n_classes: int,
     weights: Floats | None,
     options: Options,
+    total_weight: float | None = None,
 ) -> tuple[Table, Legend, Cases]:
-    """Return the table, its legend and the root's cases."""
+    """Return the table, its legend and the root's cases.
+
+    `total_weight` is that of the training set, if these rows are only a part of it.
+    """
     most_branches = max([2, *(n for n in n_levels if n)])
     packing = _packing(len(labels), n_classes, most_branches)
     cases = np.arange(len(labels), dtype=np.int64)
@@ -56,11 +60,13 @@ def sort_table(
     rank_all = skel.farm(_rank, using={"root": skel.share((read_only(cases), packing))})
     ranked = rank_all.run(zip(columns, n_levels, strict=True))
     attributes = np.argsort([column.entries is not None for column in ranked], kind="stable")
+    legend = Legend(attributes, [column.values for column in ranked])
     ranked = [ranked[attribute] for attribute in attributes]
     lists = [column.entries for column in ranked if column.entries is not None]
     n_counted = len(ranked) - len(lists)
 
-    total_weight = len(labels) if weights is None else float(weights.sum())
+    if total_weight is None:
+        total_weight = len(labels) if weights is None else float(weights.sum())
     table = Table(
         read_only(_describe(ranked, packing, total_weight, options.subsets)),
         read_only(np.argsort(attributes).astype(np.int32)),
@@ -68,7 +74,7 @@ def sort_table(
         read_only(_stack(ranked[n_counted:], np.empty((len(lists), len(labels)), np.int32))),
         n_classes,
         most_branches,
-        all(column.ranks.max() < column.n_values for column in ranked),
+        all(column.ranks.max(initial=0) < column.n_values for column in ranked),
         packing,
         Rules(
             float(options.min_cases),
@@ -79,7 +85,7 @@ def sort_table(
     )
     unweighted = weights is None or bool((weights == 1).all())
     root = Cases([cases, *lists], UNWEIGHTED if unweighted else np.array(weights, np.float64))
-    return table, Legend(attributes, [column.values for column in ranked]), root
+    return table, legend, root
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

@@ -19,7 +19,7 @@ from c45.program.divide import Expansion, seedling
 _NO_GROUPS = np.empty(0, np.int32)
 
 
-class _Scoring(NamedTuple):
+class Scoring(NamedTuple):
     """Some of a node's columns, to be scored."""
 
     first: int
@@ -50,7 +50,7 @@ def spread(table: skel.Shared[Table]) -> skel.Program[OpenNode, Expansion]:
     using = {"table": table}
     return skel.pipe(
         lambda node: _by_columns(node, table.value),
-        skel.map(_score, using=using),
+        skel.map(score, using=using),
         skel.reduce(_join, keep=True),
         lambda scored: _choose(scored[0].whole, scored[1], table.value),
         skel.map(_split, using=using),
@@ -64,12 +64,12 @@ def _by_columns(node: OpenNode, table: Table) -> _Parts:
     n_counted = table.counted.shape[1]
     n_parts = min(n_counted, max(1, skel.current().workers - len(lists) // 2))
     edges = [n_counted * part // n_parts for part in range(n_parts + 1)] if n_counted else []
-    counted = [_Scoring(first, last, cases, weights) for first, last in pairwise(edges)]
-    listed = [_Scoring(c, c + 1, entries, weights) for c, entries in enumerate(lists, n_counted)]
+    counted = [Scoring(first, last, cases, weights) for first, last in pairwise(edges)]
+    listed = [Scoring(c, c + 1, entries, weights) for c, entries in enumerate(lists, n_counted)]
     return _Parts(counted + listed, node)
 
 
-def _score(part: _Scoring, table: Table, groups: Ints = _NO_GROUPS) -> Records:
+def score(part: Scoring, table: Table, groups: Ints = _NO_GROUPS) -> Records:
     scores = np.empty(part.last, SCORE)
     workspace = Histogram.for_table(table), Blocks.for_cases(table, len(part.entries))
     score_columns(table, *part, *workspace, scores, groups)
@@ -89,7 +89,7 @@ def _choose(node: OpenNode, scores: Records, table: Table) -> _Parts:
     weights, root = node.cases.weights, piece.nodes[0]
     if table.columns[column]["test"] == GROUPS:
         entries = lists[growing.list_of_column(column, table.counted.shape[1])]
-        _score(_Scoring(column, column + 1, entries, weights), table, piece.groups)
+        score(Scoring(column, column + 1, entries, weights), table, piece.groups)
     n_cases = growing.branch_out(
         table, column, scores, lists[0], weights, piece, root, used, routes
     )

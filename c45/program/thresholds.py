@@ -1,4 +1,7 @@
-"""Find all of a tree's thresholds together, once it has grown."""
+"""Find all of a tree's thresholds together, once it has grown.
+
+A draft's tests name one table's columns and ranks. `detached`, they name attributes and numbers.
+"""
 
 from __future__ import annotations
 
@@ -8,42 +11,80 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c45.kernels.draft import Draft
-from c45.kernels.table import Floats
+from c45.kernels.table import Floats, Records, Table
 from c45.program.sort import Legend
 from c45.tree import LEAF, Tree
 
 _MIDPOINT = 0.5 + 1e-9  # so that rounding cannot put 0.2 above the middle of 0.1 and 0.3
 
+# A node's own values on either side of its cut.
+GAP = np.dtype([("attribute", np.int64), ("below", np.float64), ("above", np.float64)])
 
-def find_thresholds(tree: Draft, legend: Legend) -> None:
-    """Move each cut up to the training set's last value that is not past the middle of its gap."""
-    low, high = tree.nodes["low"], tree.nodes["high"]
-    for tests, values in _numeric_tests(tree, legend):
-        below, above = values[low[tests]], values[high[tests]]
+
+def gaps_of(tree: Draft, legend: Legend) -> Records:
+    """The gap of each test on a number, in the order of the nodes."""
+    tests = numeric_tests(tree)
+    gaps, low, high = np.empty(len(tests), GAP), tree.nodes["low"][tests], tree.nodes["high"][tests]
+    gaps["attribute"] = legend.attributes[tree.nodes["column"][tests]]
+    for chosen, values in _by_attribute(gaps["attribute"], legend):
+        gaps["below"][chosen], gaps["above"][chosen] = values[low[chosen]], values[high[chosen]]
+    return gaps
+
+
+def find_thresholds(gaps: Records, legend: Legend) -> Floats:
+    """For each gap, the table's last value that is not past its middle."""
+    thresholds = gaps["below"].copy()
+    for chosen, values in _by_attribute(gaps["attribute"], legend):
+        if len(values) == 0:
+            continue
+        below, above = gaps["below"][chosen], gaps["above"][chosen]
         middle = below + 2 * _MIDPOINT * (above / 2 - below / 2)
-        low[tests] = np.minimum(values.searchsorted(middle, side="right"), high[tests]) - 1
+        ends = values.searchsorted(np.minimum(middle, np.nextafter(above, below)), side="right")
+        thresholds[chosen] = np.maximum(below, np.where(ends, values[ends - 1], below))
+    return thresholds + 0.0  # never -0.0
 
 
-def in_own_terms(tree: Draft, legend: Legend) -> Tree:
-    """Name attributes and numbers in place of the table's columns and ranks."""
-    nodes, thresholds = tree.nodes, np.zeros(len(tree.nodes))
-    for tests, values in _numeric_tests(tree, legend):
-        thresholds[tests] = values[nodes["low"][tests]] + 0.0  # never -0.0
-    copied = "first_child", "n_branches", "group_start", "label", "cases", "errors"
+def set_thresholds(tree: Draft, thresholds: Floats, legend: Legend) -> None:
+    """Give the tests on numbers their thresholds, and the ranks that go with them."""
+    tests = numeric_tests(tree)
+    tree.nodes["threshold"][tests] = thresholds
+    for chosen, values in _by_attribute(legend.attributes[tree.nodes["column"][tests]], legend):
+        tree.nodes["low"][tests[chosen]] = values.searchsorted(thresholds[chosen], side="right") - 1
+
+
+def detached(tree: Draft, legend: Legend) -> Draft:
+    tree = tree.copy()
+    tree.nodes["column"] = np.append(legend.attributes, LEAF)[tree.nodes["column"]]
+    return tree
+
+
+def attached(tree: Draft, table: Table, legend: Legend) -> Draft:
+    """A detached draft in the terms of `table`."""
+    tree = tree.copy()
+    tree.nodes["column"] = np.append(table.declared_order, LEAF)[tree.nodes["column"]]
+    tree.nodes["n_values"] = table.columns["n_values"][tree.nodes["column"]]
+    set_thresholds(tree, tree.nodes["threshold"][numeric_tests(tree)], legend)
+    return tree
+
+
+def as_tree(tree: Draft) -> Tree:
+    """The fitted form of a detached draft that has no spare nodes."""
+    copied = "first_child", "n_branches", "threshold", "group_start", "label", "cases", "errors"
     return Tree(
-        attribute=np.append(legend.attributes, LEAF).astype(np.int32)[nodes["column"]],
-        threshold=thresholds,
+        attribute=tree.nodes["column"].copy(),
         counts=tree.counts.copy(),
         groups=tree.groups.copy(),
-        **{field: nodes[field].copy() for field in copied},
+        **{field: tree.nodes[field].copy() for field in copied},
     )
 
 
-def _numeric_tests(tree: Draft, legend: Legend) -> Iterator[tuple[NDArray[np.intp], Floats]]:
-    """For each numeric column in use, the nodes that test it and its distinct values."""
-    tests = np.flatnonzero(tree.nodes["low"] >= 0)
-    columns = tree.nodes["column"][tests]
-    for column in np.unique(columns):
-        values = legend.values[column]
+def numeric_tests(tree: Draft) -> NDArray[np.intp]:
+    return np.flatnonzero(tree.nodes["high"] >= 0)
+
+
+def _by_attribute(attributes: Records, legend: Legend) -> Iterator[tuple[NDArray[np.intp], Floats]]:
+    """For each of these numeric attributes, where it occurs and its distinct values."""
+    for attribute in np.unique(attributes):
+        values = legend.values[attribute]
         assert values is not None
-        yield tests[columns == column], values
+        yield np.flatnonzero(attributes == attribute), values

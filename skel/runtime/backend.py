@@ -80,6 +80,11 @@ class Runtime:
         return 1
 
     @property
+    def memory(self) -> int | None:
+        """The bytes of the smallest worker's memory limit for each of its threads, if limited."""
+        return None
+
+    @property
     def inline(self) -> bool:
         """Whether the engine should run tasks itself, rather than submit them."""
         return not self.remote and self.workers == 1

@@ -39,6 +39,10 @@ class Cluster(Runtime):
         return len(self._flights.slots(self._cap))
 
     @property
+    def memory(self) -> int | None:
+        return self._flights.memory_per_thread()
+
+    @property
     def capacity(self) -> float:
         slots = self._flights.slots(self._cap)
         # Where the cap leaves a worker with spare threads, a queued task would start on one.

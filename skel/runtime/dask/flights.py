@@ -68,6 +68,12 @@ class Flights:
             members = self._roster.members.items()
             return [address for address, member in members for _ in range(member.threads)][:cap]
 
+    def memory_per_thread(self) -> int | None:
+        with self.lock:
+            self.slots(None)
+            members = self._roster.members.values()
+            return min((m.memory // m.threads for m in members if m.memory), default=None)
+
     def threads_of(self, workers: Collection[str]) -> int:
         with self.lock:
             return sum(m.threads for at, m in self._roster.members.items() if at in workers)

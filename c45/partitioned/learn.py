@@ -1,0 +1,131 @@
+"""The program: rank, grow the top, grow the subtrees, find the thresholds, prune."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+import skel
+from c45.kernels.draft import Draft, Grafter, make_leaf
+from c45.kernels.growing import finish_growth
+from c45.kernels.table import Floats, Records
+from c45.learn import Trees
+from c45.options import Options
+from c45.partitioned import subtrees
+from c45.partitioned.job import Job, cases_per_task, working_bytes
+from c45.partitioned.pruning import TopPruning
+from c45.partitioned.rows import Route, Rows, rank_rows
+from c45.partitioned.scoring import choose_ranges
+from c45.partitioned.subtrees import Finished
+from c45.partitioned.top import Top
+from c45.program.prune import trim_groups
+from c45.program.thresholds import GAP, as_tree, find_thresholds
+from c45.tree import LEAF
+
+_MOST_ROWS = 2_000_000_000
+_LEAST_LARGE = 1 << 18  # a smaller node is quicker on one worker than on all
+_BYTES_PER_ENTRY = 10  # of a range, while it waits
+_BYTES_PER_SORTED_ENTRY = 60
+
+
+class _Census(NamedTuple):
+    n_rows: int
+    counts: Floats
+    n_listed: int
+    complete: bool
+
+
+def learn_blocks(
+    blocks: skel.Blocks,
+    n_levels: Sequence[int | None],
+    n_classes: int,
+    options: Options,
+    progress: Callable[[str, float], None] | None = None,
+) -> Trees:
+    """Grow and prune the tree that `c45.learn.learn` would, on the current runtime.
+
+    Each block is `(columns, labels, weights)`, as that function takes them, and may have no rows.
+    """
+    report = progress or (lambda stage, share: None)
+    report("Sorting", 0)
+    job = Job(tuple(n_levels), n_classes, options)
+    rows = blocks.map(rank_rows, job)
+    census = skel.pipe(skel.map(take_census), skel.reduce(_add))(rows)
+    if census.n_rows > _MOST_ROWS:
+        raise ValueError(f"a table may have {_MOST_ROWS:,} rows, and this has {census.n_rows:,}")
+    job = job._replace(total_weight=float(census.counts.sum()))
+    most, large, n_ranges = _sizes(census, job)
+
+    top = Top(rows, job, census.counts, census.n_rows, large)
+    top.grow(choose_ranges(rows, job, n_ranges), lambda share: report("Growing the top", share))
+    report("Growing subtrees", 0)
+    finished = _finish_subtrees(rows, top, most, job)
+    unpruned = _assemble(top.tree, [(part.place, part.unpruned) for part in finished])
+    finish_growth(unpruned)
+    if not options.prune:
+        return Trees(as_tree(unpruned.subtree()), None)
+
+    report("Pruning", 0)
+    tree = _assemble(top.tree, [(part.place, part.pruned or part.unpruned) for part in finished])
+    collapsed = unpruned.nodes["column"][: len(top.tree.nodes)] == LEAF
+    for place in np.flatnonzero(collapsed & (top.tree.nodes["column"] != LEAF)):
+        make_leaf(tree.nodes[place])
+    pruning = TopPruning(rows, job, top.table.rules, large, most, census.complete)
+    return Trees(as_tree(unpruned.subtree()), as_tree(trim_groups(skel.loop(pruning.step)(tree))))
+
+
+def take_census(rows: Rows) -> _Census:
+    counts = np.bincount(
+        rows.labels, rows.weights if len(rows.weights) else None, rows.table.n_classes
+    )
+    complete = rows.table.complete or len(rows.labels) == 0
+    return _Census(len(rows.labels), counts.astype(np.float64), len(rows.table.listed), complete)
+
+
+def _add(a: _Census, b: _Census) -> _Census:
+    n_listed = max(a.n_listed, b.n_listed)
+    return _Census(a.n_rows + b.n_rows, a.counts + b.counts, n_listed, a.complete and b.complete)
+
+
+def _sizes(census: _Census, job: Job) -> tuple[int, int, int]:
+    """The most cases for one task, the least in a node that all share, and the number of ranges."""
+    workers, n_listed = skel.current().workers, census.n_listed
+    most = cases_per_task(n_listed, len(job.n_levels) - n_listed, census.complete)
+    fair_share = census.n_rows + 1 if workers == 1 else 3 * census.n_rows // (2 * workers)
+    large = min(most, job.options.parallel_cases or max(fair_share, _LEAST_LARGE))
+    range_bytes = census.n_rows * (n_listed * _BYTES_PER_ENTRY + _BYTES_PER_SORTED_ENTRY)
+    range_bytes *= 1 if census.complete else 2
+    return most, large, max(2, workers * -(-range_bytes // (workers * working_bytes())))
+
+
+def _finish_subtrees(rows: skel.Blocks, top: Top, most: int, job: Job) -> list[Finished]:
+    """Grow the frontier's subtrees, give them and the top their thresholds, and prune them."""
+    tests = sorted(top.gaps)
+    gaps = [np.array([top.gaps[place] for place in tests], GAP)]
+    if top.frontier:
+        places = sorted(top.frontier, key=lambda place: -top.tree.nodes[place]["size"])
+        grown = subtrees.move(
+            rows, Route.to(top.tree, places), places, most, job, subtrees.grow_subtrees
+        )
+        gaps += skel.map(subtrees.list_gaps)(grown)
+
+    search = skel.pipe(skel.map(search_thresholds, over=rows), skel.reduce(np.maximum))
+    found = np.split(search(np.concatenate(gaps)), np.cumsum([len(part) for part in gaps[:-1]]))
+    top.tree.nodes["threshold"][tests] = found[0]
+    if not top.frontier:
+        return []
+    finish = skel.map(subtrees.finish_subtrees, over=(grown, skel.Blocks(found[1:])))
+    return [subtree for part in finish(job.options.prune) for subtree in part]
+
+
+def search_thresholds(rows: Rows, gaps: Records) -> Floats:
+    return find_thresholds(gaps, rows.legend)
+
+
+def _assemble(top: Draft, pieces: list[tuple[int, Draft]]) -> Draft:
+    grafter = Grafter(top)
+    for place, piece in pieces:
+        grafter.graft(piece, place)
+    return grafter.tree

@@ -1,0 +1,81 @@
+"""Prune the top of the tree, by the in-memory rules but with counts from all the blocks."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import skel
+from c45.kernels import pruning, tallying
+from c45.kernels.draft import Draft, Grafter
+from c45.kernels.table import Rules
+from c45.partitioned.job import Job
+from c45.partitioned.rows import Route, recount
+from c45.partitioned.subtrees import move, prune_subtrees
+
+Places = NDArray[np.intp]
+
+
+class TopPruning:
+    """Prunes a detached draft upwards from the nodes that are marked as pruned."""
+
+    def __init__(
+        self, blocks: skel.Blocks, job: Job, rules: Rules, large: int, most: int, complete: bool
+    ) -> None:
+        self._blocks, self._job, self._rules = blocks, job, rules
+        self._large, self._most, self._complete = large, most, complete
+
+    def step(self, tree: Draft) -> Any:
+        """One round of the loop."""
+        pruning.prune_by_counts(tree, self._rules)
+        tree = tree.subtree()
+        nodes = tree.nodes
+        if nodes[0]["pruned"]:
+            return tree
+        parents = np.append(0, np.arange(len(nodes)).repeat(nodes["n_branches"]))
+        waiting = ~nodes["pruned"]
+        large = waiting & (nodes["size"] >= self._large)
+        small = waiting & ~large
+        small[1:] &= large[parents[1:]]
+        done = np.flatnonzero(~waiting & waiting[parents])
+        if small.any():
+            return skel.Again(self._prune_on_workers(tree, np.flatnonzero(small), done))
+        ready = np.setdiff1d(np.flatnonzero(waiting), parents[1:][waiting[1:]])
+        return skel.Again(self._try_raising(tree, ready, done[~np.isin(parents[done], ready)]))
+
+    def _prune_on_workers(self, tree: Draft, places: Places, done: Places) -> Draft:
+        route, grafter = Route.to(tree, places), Grafter(tree)
+        route.stop_at(done)
+        moved = move(
+            self._blocks, route, places.tolist(), self._most, self._job, prune_subtrees, tree
+        )
+        for pieces in moved:
+            for place, piece in pieces:
+                grafter.graft(piece.copy(), place)
+        return grafter.tree
+
+    def _try_raising(self, tree: Draft, ready: Places, elsewhere: Places) -> Draft:
+        """Count the tree with each ready node's largest branch raised, and keep what is better."""
+        trial, grafter = Route.to(tree), Grafter(tree)
+        trial.stop_at(elsewhere)
+        for place in ready:
+            largest = pruning.largest_child(tree.nodes, tree.nodes[place])
+            trial.tree.nodes[place] = tree.nodes[largest]
+            trial.tree.nodes[place]["size"] = tree.nodes[place]["size"]
+            trial.stop_at([largest])  # or its children would have two parents
+        before = [trial.tree.subtree(int(place)).nodes["size"].copy() for place in ready]
+        recount(self._blocks, trial)
+
+        for place, sizes in zip(ready.tolist(), before, strict=True):
+            raised = trial.tree.subtree(place)
+            errors = tallying.reweigh(raised, self._rules)
+            if not pruning.should_raise(tree, place, errors, self._rules):
+                pruning.keep_or_cut(grafter.tree, place, self._rules)
+                continue
+            # With no unknown values, a node with as many cases as before has the same ones.
+            raised.nodes["pruned"] = self._complete & (raised.nodes["size"] == sizes)
+            raised.nodes["pruned"][0] = False
+            grafter.graft(raised, place)
+        return grafter.tree

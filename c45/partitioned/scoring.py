@@ -1,0 +1,218 @@
+"""Score all the large nodes of a level in one shuffle, exactly.
+
+Each block adds up its cases by value, node and class, and cuts each attribute into ranges of
+values. A task gets one range from every block, with the class counts below and above it, which is
+all that the in-memory rules need to find the range's best cut and to count its cuts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import skel
+from c45.kernels.counts import TIE
+from c45.kernels.table import Floats, Ints, Records
+from c45.kernels.workspace import SCORE, UNUSABLE
+from c45.partitioned.job import Job
+from c45.partitioned.rows import Route, Rows, arrivals_of
+from c45.program.spread import Scoring, score
+
+_SAMPLE = 32  # values from each block, for each range
+
+
+class Ranges(NamedTuple):
+    number: int
+    bounds: list[Floats | None]  # by attribute; a category goes whole into one range
+
+
+class Test(NamedTuple):
+    """The best test on one attribute, at one node."""
+
+    score: Records  # of length 1
+    below: float = 0.0  # the values on either side of a cut
+    above: float = 0.0
+    groups: Ints | None = None
+
+
+class _Level(NamedTuple):
+    route: Route
+    n_nodes: int
+    ranges: Ranges
+
+
+class _Stretch(NamedTuple):
+    """One block's cases in one range of one attribute. A cell is a node and a class."""
+
+    values: NDArray[Any]
+    cells: NDArray[Any]
+    weights: NDArray[Any]
+    outside: Floats  # (3, cells): the weight below the range, above it, and unknown
+
+
+class _Found(NamedTuple):
+    """What one range holds for one node."""
+
+    test: Test
+    lowest: float
+    highest: float
+
+
+def choose_ranges(blocks: skel.Blocks, job: Job, count: int) -> Ranges:
+    """Ranges of about as many rows each. They share out the work, and affect no result."""
+    samples = skel.map(sample_values, over=blocks)(count * _SAMPLE)
+    bounds: list[Floats | None] = [None] * len(job.n_levels)
+    for attribute in samples[0]:
+        pooled = np.concatenate([sample[attribute] for sample in samples])
+        pooled = np.append(np.sort(pooled[~np.isnan(pooled)]), np.inf)
+        bounds[attribute] = pooled[np.arange(1, count) * (len(pooled) - 1) // count]
+    return Ranges(count, bounds)
+
+
+def sample_values(rows: Rows, size: int) -> dict[int, Floats]:
+    drawn = np.random.default_rng(0).permutation(len(rows.labels))[:size]
+    numeric = [a for a, values in enumerate(rows.legend.values) if values is not None]
+    return {a: rows.values(a)[rows.ranks(a)[drawn]].astype(np.float64) for a in numeric}
+
+
+def score_level(
+    blocks: skel.Blocks, route: Route, weights: Floats, ranges: Ranges, job: Job
+) -> list[list[Test]]:
+    """For each of the route's ends, which have these weights, the best test on each attribute."""
+    level = _Level(route, len(weights), ranges)
+    found = list(skel.shuffle(blocks, cut_ranges, score_range, level, job, parts=ranges.number))
+    return [
+        [
+            _best_of([part[slot, a] for part in found if (slot, a) in part], weight)
+            for a in range(len(job.n_levels))
+        ]
+        for slot, weight in enumerate(weights)
+    ]
+
+
+def cut_ranges(rows: Rows, level: _Level, job: Job) -> list[dict[int, _Stretch]]:
+    slots, indices, weights = arrivals_of(rows, level.route)
+    n_cells, count = level.n_nodes * job.n_classes, level.ranges.number
+    cells = slots * job.n_classes + rows.labels[indices]
+    pieces: list[dict[int, _Stretch]] = [{} for _ in range(count)]
+    for attribute, bounds in enumerate(level.ranges.bounds):
+        values = rows.values(attribute)
+        summed = _add_up(rows.ranks(attribute)[indices], len(values), cells, n_cells, weights)
+        n_known = len(values) - 1
+        starts: Any = (
+            [] if bounds is None else values[:n_known].astype(np.float64).searchsorted(bounds)
+        )
+        stretches = _cut(values, *summed, np.array([0, *starts, n_known]), n_cells)
+        for to, stretch in enumerate(stretches, attribute):
+            pieces[to % count][attribute] = stretch
+    return pieces
+
+
+def _add_up(
+    ranks: NDArray[Any], n_ranks: int, cells: Ints, n_cells: int, weights: Floats
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Each rank and cell that occurs, in order, with its weight."""
+    bits = (n_cells - 1).bit_length()
+    kind = np.int32 if n_ranks << bits < 1 << 31 else np.int64
+    keys = np.left_shift(ranks, bits, dtype=kind)
+    keys |= cells
+    sums: NDArray[Any]
+    if n_ranks << bits <= len(keys):
+        sums = np.bincount(keys, weights if len(weights) else None)
+        keys = np.flatnonzero(sums)
+        sums = sums[keys]
+    elif len(weights):
+        keys, places = np.unique(keys, return_inverse=True)
+        sums = np.bincount(places, weights)
+    else:
+        keys, sums = np.unique(keys, return_counts=True)
+    if not len(weights):
+        sums = sums.astype(np.min_scalar_type(sums.max(initial=0)))
+    return keys >> bits, (keys & ((1 << bits) - 1)).astype(np.min_scalar_type(n_cells)), sums
+
+
+def _cut(
+    values: NDArray[Any],
+    ranks: NDArray[Any],
+    cells: NDArray[Any],
+    weights: NDArray[Any],
+    starts: NDArray[Any],
+    n_cells: int,
+) -> list[_Stretch]:
+    """Cut a list before each of the ranks in `starts`, the last of which is the unknown one."""
+    edges = [*ranks.searchsorted(starts.astype(ranks.dtype)), len(ranks)]
+    spans = [slice(start, stop) for start, stop in pairwise(edges)]
+    *inside, unknown = [np.bincount(cells[span], weights[span], n_cells) for span in spans]
+    below = np.cumsum([0 * unknown, *inside[:-1]], axis=0)
+    above = np.cumsum([0 * unknown, *inside[:0:-1]], axis=0)[::-1]
+    return [
+        _Stretch(values[ranks[span]], cells[span].copy(), weights[span].copy(), np.array(outside))
+        for span, *outside in zip(spans, below, above, [unknown] * len(inside), strict=False)
+    ]
+
+
+def score_range(
+    pieces: list[dict[int, _Stretch]], level: _Level, job: Job
+) -> dict[tuple[int, int], _Found]:
+    found = {}
+    for attribute in pieces[0]:
+        stretches = [piece[attribute] for piece in pieces]
+        values, cells, weights = (np.concatenate([s[part] for s in stretches]) for part in range(3))
+        outside = sum(s.outside for s in stretches).reshape(3, level.n_nodes, -1)  # type: ignore[union-attr]
+        slots, labels = np.divmod(cells, cells.dtype.type(job.n_classes))
+        ends = np.bincount(slots, minlength=level.n_nodes).cumsum()
+        alone = job._replace(n_levels=[job.n_levels[attribute]])
+        for slot, chosen in enumerate(np.split(slots.argsort(kind="stable"), ends[:-1])):
+            if len(chosen):
+                own = values[chosen], labels[chosen], weights[chosen]
+                found[slot, attribute] = _score_stretch(*own, outside[:, slot], alone)
+    return found
+
+
+def _score_stretch(
+    values: NDArray[Any], labels: NDArray[Any], weights: NDArray[Any], outside: Floats, job: Job
+) -> _Found:
+    """Score a range as a whole list, in which a few stand-ins weigh as much as all the rest.
+
+    Those above share its highest value, which leaves the cut after it to the next range.
+    """
+    lowest, highest, n_levels = float(values.min()), float(values.max()), job.n_levels[0]
+    sides, classes = np.nonzero(outside)
+    stand_ins = [np.nextafter(lowest, -np.inf), highest, np.nan] if n_levels is None else [-1] * 3
+    table, legend, cases = job.sort(
+        [np.concatenate([values, np.array(stand_ins)[sides]])],
+        np.concatenate([labels, classes.astype(labels.dtype)]),
+        np.concatenate([weights, outside[sides, classes]]),
+    )
+    groups = np.empty(n_levels or 0, np.int32)
+    scored = score(Scoring(0, 1, cases.lists[-1], cases.weights), table, groups)
+    if legend.values[0] is None or scored["gain"][0] == UNUSABLE:
+        return _Found(Test(scored, groups=groups), lowest, highest)
+    below, above = legend.values[0][[scored["low"][0], scored["high"][0]]]
+    return _Found(Test(scored, below, above), lowest, highest)
+
+
+def _best_of(found: Sequence[_Found], weight: float) -> Test:
+    """Choose among the ranges' best cuts, each now charged for the cuts of all the ranges."""
+    if len(found) < 2:
+        return found[0].test if found else Test(_unusable())
+    found = sorted(found, key=lambda part: part.lowest)
+    scores = np.concatenate([part.test.score for part in found])
+    n_cuts = np.maximum(scores["n_cuts"], 1), max(scores["n_cuts"].sum(dtype=np.int64), 1)
+    scores["gain"] -= np.log2(n_cuts[1] / n_cuts[0]) / weight
+    if scores["gain"].max() <= TIE:
+        return Test(_unusable())
+    best = int(np.argmax(scores["gain"] >= scores["gain"].max() - TIE))
+    test, lowest, _ = found[best]
+    below = test.below if test.below >= lowest else found[best - 1].highest
+    return Test(scores[best : best + 1], below, test.above)
+
+
+def _unusable() -> Records:
+    score = np.zeros(1, SCORE)
+    score["gain"] = UNUSABLE
+    return score

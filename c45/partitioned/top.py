@@ -1,0 +1,93 @@
+"""Grow the top of the tree, whose nodes fit no worker, a level at a time."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import skel
+from c45.kernels import growing
+from c45.kernels.draft import Draft, Grafter
+from c45.kernels.scoring import NO_TEST, choose_column
+from c45.kernels.table import GROUPS, NUMBER, Floats
+from c45.partitioned.job import Job
+from c45.partitioned.rows import Route, recount
+from c45.partitioned.scoring import Ranges, Test, score_level
+
+
+class Top:
+    """A detached draft. Until the thresholds are found, a cut stands at its lower value."""
+
+    def __init__(
+        self, blocks: skel.Blocks, job: Job, counts: Floats, size: int, large: int
+    ) -> None:
+        self._blocks, self._job, self._large = blocks, job, large
+        nothing = np.empty(0, np.int8)
+        self.table, self._legend, _ = job.sort([nothing] * len(job.n_levels), nothing, None)
+        root = Draft.empty(1, job.n_classes, 0)
+        root.counts[0] = counts
+        growing.start_node(root.nodes[0], counts, size, 0)
+        self._grafter = Grafter(root)
+        self.gaps: dict[int, tuple[int, float, float]] = {}  # by node
+        self.frontier: list[int] = []  # the open nodes that fit a worker
+
+    @property
+    def tree(self) -> Draft:
+        return self._grafter.tree
+
+    def grow(self, ranges: Ranges, report: Any) -> None:
+        def deepen(level: list[int]) -> Any:
+            report(1 - self.tree.nodes["size"][level].sum() / self.tree.nodes[0]["size"])
+            below = self._open(self._expand(level, ranges))
+            return skel.Again(below) if below else None
+
+        if first_level := self._open([0]):
+            skel.loop(deepen)(first_level)
+
+    def _open(self, places: list[int]) -> list[int]:
+        """Of these leaves, give the large ones that may split. Other such join the frontier."""
+        nodes = self.tree.nodes
+        places = [place for place in places if growing.may_split(nodes[place], self.table.rules)]
+        self.frontier += [place for place in places if nodes[place]["size"] < self._large]
+        return [place for place in places if nodes[place]["size"] >= self._large]
+
+    def _expand(self, level: list[int], ranges: Ranges) -> list[int]:
+        """Give the level's nodes their tests and children, and list the children."""
+        route, weights = Route.to(self.tree, level), self.tree.nodes["cases"][level]
+        tests = score_level(self._blocks, route, weights, ranges, self._job)
+        first_child = len(self.tree.nodes)
+        for place, candidates in zip(level, tests, strict=True):
+            scores = np.concatenate([candidates[a].score for a in self._legend.attributes])
+            if (column := choose_column(self.table, scores)) != NO_TEST:
+                self._branch_out(place, column, candidates[self._legend.attributes[column]])
+        if len(self.tree.nodes) == first_child:
+            return []
+
+        counted = Route.to(self.tree)
+        recount(self._blocks, counted)
+        nodes, counts, _ = self.tree
+        counts[first_child:] = counted.tree.counts[first_child:]
+        for child in range(first_child, len(nodes)):
+            size = counted.tree.nodes[child]["size"]
+            growing.start_node(nodes[child], counts[child], size, nodes[child]["label"])
+        return list(range(first_child, len(nodes)))
+
+    def _branch_out(self, place: int, column: int, test: Test) -> None:
+        """Graft the test onto a node, with empty leaves for children."""
+        described, attribute = self.table.columns[column], self._legend.attributes[column]
+        n_branches, grouped = test.score["n_branches"][0], described["test"] == GROUPS
+        piece = Draft.empty(1 + n_branches, self._job.n_classes, 0)
+        piece.counts[0], piece.counts[1:] = self.tree.counts[place], 0
+        root = piece.nodes[0]
+        growing.start_node(root, piece.counts[0], self.tree.nodes[place]["size"], 0)
+        growing.start_node(piece.nodes[1], piece.counts[1], 0, root["label"])
+        piece.nodes[2:] = piece.nodes[1]
+        root["column"], root["n_values"] = attribute, described["n_values"]
+        root["first_child"], root["n_branches"], root["errors"] = 1, n_branches, growing.UNFINISHED
+        if described["test"] == NUMBER:
+            root["low"], root["high"], root["threshold"] = 0, 0, test.below
+            self.gaps[place] = attribute, test.below, test.above
+        elif grouped and test.groups is not None:
+            root["group_start"], piece = 0, piece._replace(groups=test.groups.copy())
+        self._grafter.graft(piece, place)

@@ -15,6 +15,8 @@ import numpy as np
 import skel
 from lasso.arrays import Floats, Indices
 from lasso.dataset import Dataset
+from lasso.designs.moments import Moments
+from lasso.fitter import reduces_rows
 from lasso.fitters import AnyFitter, fitter_for
 from lasso.model import Validation
 from lasso.options import Options
@@ -28,6 +30,7 @@ class _Trial(NamedTuple):
     alphas: Floats
     train: Indices
     test: Indices
+    moments: tuple[Moments, Moments] | None  # of both, if those stand for the rows
 
 
 def cross_validate(
@@ -36,19 +39,20 @@ def cross_validate(
     """Score every alpha and l1_ratio. Also return a fitter of all rows, at the best l1_ratio."""
     splits = _splits(data, options)
     shared = replace(options, cv=len(splits))  # the trials travel, and need only their own rows
+    moments: list[Any] = [None] * len(splits)
+    room = len(splits) * data.design.shape[1] ** 2 <= max(data.design.n_stored // 4, 1 << 20)
+    if room and reduces_rows(data, options, options.n_alphas):
+        whole, moments = _fold_moments(data, splits)
+        data = data._replace(moments=whole)
     fitters = [fitter_for(data, replace(shared, l1_ratio=ratio)) for ratio in options.l1_ratios]
     grids = np.array([fitter.grid() for fitter in fitters])
     trials = [
-        _Trial(fitter.options, alphas, *split)
+        _Trial(fitter.options, alphas, *split, pair)
         for fitter, alphas in zip(fitters, grids, strict=True)
-        for split in splits
+        for split, pair in zip(splits, moments, strict=True)
     ]
-    if data.design.in_memory:
-        program = skel.farm(_try, batch=1, using={"data": skel.share(data)})
-    else:  # the blocks stay where they are, and each trial is parallel within itself
-        program = skel.pipe(functools.partial(_try, data=data))
     errors, worst_gap = [], 0.0
-    for trial_errors, gap in program.stream(trials):
+    for trial_errors, gap in _for_each(_try, data).stream(trials):
         errors.append(trial_errors)
         worst_gap = max(worst_gap, gap)
         if progress:
@@ -58,26 +62,85 @@ def cross_validate(
     return validation, fitters[validation.choose(options.rule)[0]]
 
 
+def _for_each(work: Callable[..., Any], data: Dataset) -> Any:
+    if data.design.in_memory:
+        return skel.farm(work, batch=1, using={"data": skel.share(data)})
+    return skel.pipe(functools.partial(work, data=data))  # parallel over blocks, which stay put
+
+
+def _fold_moments(
+    data: Dataset, splits: list[tuple[Indices, Indices]]
+) -> tuple[Moments | None, list[tuple[Moments, Moments]]]:
+    """The moments of all rows, if they come free, and of each fold's training and test rows.
+
+    Where each fold trains on what the others test, every row is read only once.
+    """
+
+    def once_each(*parts: Indices) -> bool:
+        counts = np.bincount(np.concatenate(parts), minlength=data.y.size)
+        return bool(((counts == 1) | (data.weights == 0)).all())
+
+    trains, tests = zip(*splits, strict=True)
+    measure = _for_each(_moments_of, data)
+    tested, whole = measure.run(tests), None
+    if once_each(*tests) and all(once_each(*split) for split in splits):
+        whole = functools.reduce(Moments.merge, tested)
+        others = (tested[:k] + tested[k + 1 :] for k in range(len(tested)))
+        trained = [functools.reduce(Moments.merge, parts) for parts in others]
+    else:
+        trained = measure.run(trains)
+    return whole, [(a.per_weight(), b.per_weight()) for a, b in zip(trained, tested, strict=True)]
+
+
+def _moments_of(rows: Indices, data: Dataset) -> Moments:
+    return data.design.joint_moments(_weights_of(rows, data), data.y)
+
+
+def _weights_of(rows: Indices, data: Dataset) -> Any:
+    return np.bincount(rows, data.weights[rows], data.y.size)
+
+
 @single_threaded_blas()
 def _try(trial: _Trial, data: Dataset) -> tuple[Floats, float]:
     """The test error at each alpha, and the widest gap left. Test rows are given no weight."""
-    (n_rows, n_terms), test = data.design.shape, trial.test
-    weights = data.weights * np.bincount(trial.train, minlength=n_rows)
-    fitter = fitter_for(
-        data._replace(weights=weights / weights.sum()), trial.options, trial.alphas.size
-    )
-    test_weights = data.test_weights[test] / data.test_weights[test].sum()
-    alphas = trial.alphas / (weights.sum() if trial.options.same_c else 1.0)
-    batch = max(max(data.design.n_stored // 16, 1 << 18) // max(test.size, n_terms), 1)
+    n_terms, alphas = data.design.shape[1], trial.alphas
+    if trial.moments:
+        training = data._replace(moments=trial.moments[0])
+    else:
+        weights = _weights_of(trial.train, data)
+        training = data._replace(weights=weights / weights.sum())
+        alphas = alphas / (weights.sum() if trial.options.same_c else 1.0)
+    fitter = fitter_for(training, trial.options, alphas.size)
+    measure, n_scored = _tester(data, trial)
+    batch = max(max(data.design.n_stored // 16, 1 << 18) // max(n_scored, n_terms), 1)
     batch = -(-batch // math.prod(data.coef_shape[:-1]))
     solutions, errors, worst_gap = fitter.walk(alphas), [], 0.0
     while some := list(itertools.islice(solutions, batch)):
         coefs = np.array([one.coef(n_terms) for one in some])
-        scores = data.design.scores(coefs.reshape(-1, n_terms), test).reshape(-1, *coefs.shape[:-1])
-        scores += [one.intercept for one in some]
-        errors.append(data.family.errors(data.y[test], test_weights, scores, trial.options))
+        errors.append(measure(coefs, np.array([one.intercept for one in some])))
         worst_gap = max(worst_gap, *(one.gap for one in some))
     return np.concatenate(errors), worst_gap
+
+
+def _tester(data: Dataset, trial: _Trial) -> tuple[Callable[..., Floats], int]:
+    """A function from coefficients and intercepts to test errors, and the rows that it scores."""
+    design, errors, n_terms = data.design, data.family.errors, data.design.shape[1]
+    test, options = trial.test, trial.options
+
+    def on_test_rows(coefs: Floats, intercepts: Floats) -> Floats:
+        scores = design.scores(coefs.reshape(-1, n_terms), test).reshape(-1, *coefs.shape[:-1])
+        return errors(y, weights / weights.sum(), scores + intercepts, options)
+
+    def on_equivalent_rows(coefs: Floats, intercepts: Floats) -> Floats:
+        scores = rows[:, :-1] @ coefs.T
+        scores[-1] += intercepts  # the last row holds the means, and the others deviations
+        return errors(rows[:, -1], np.ones(len(rows)), scores, options)
+
+    if trial.moments is None:
+        y, weights = data.y[test], data.test_weights[test]
+        return on_test_rows, test.size
+    rows = trial.moments[1].equivalent_rows(centred=False)
+    return on_equivalent_rows, len(rows)
 
 
 def _splits(data: Dataset, options: Options) -> list[tuple[Indices, Indices]]:

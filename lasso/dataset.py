@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lasso.arrays import Floats
 from lasso.designs import Design
+from lasso.designs.moments import Moments
 from lasso.families import REGRESSION, Family
 from lasso.features import Features, as_numbers, is_frame, learn_features, row_weights
 from lasso.logistic.classes import class_factors, require_two_classes
@@ -24,6 +25,7 @@ class Dataset(NamedTuple):
     weights: Floats  # they add up to 1
     total_weight: float  # what they added up to as given
     test_weights: Floats  # those by which a fold is scored: the same, less any class weights
+    moments: Moments | None = None  # of X and y together; if known, they stand for the rows
 
     @classmethod
     def of(
@@ -41,6 +43,8 @@ class Dataset(NamedTuple):
         n_rows, n_columns = design.shape
         target, values = family.read_target(y, n_rows)
         weights = row_weights(sample_weight, n_rows)
+        if not weights.all():  # a Gram matrix would not read those rows
+            design.require_finite(design.correlate(weights))
         total = n_rows if sample_weight is None else check_weights(sample_weight, n_rows).sum()
         features = features or Features.plain(n_columns)
         return cls(features, design, family, target, values, weights, float(total), weights)

@@ -44,6 +44,12 @@ class Solution(NamedTuple):
         return coef
 
 
+def reduces_rows(data: Dataset, options: Options, n_solves: int) -> bool:
+    """Whether a few rows will stand for all: see `Fitter`."""
+    is_squares = data.family.loss is Squares
+    return options.solver == "auto" and is_squares and data.design.suits_gram(n_solves)
+
+
 class Fitter:
     """Standardises, brings groups together and, for tall least squares, replaces the rows.
 
@@ -57,8 +63,8 @@ class Fitter:
         penalty, order = penalty_for(options, data.features)
         fit_intercept, moments = options.fit_intercept, None
         self._means = np.zeros(0)  # of the terms and the target, if the new rows are centred
-        if options.solver == "auto" and isinstance(loss, Squares) and design.is_tall(n_solves):
-            moments = design.joint_moments(loss.weights, loss.target)
+        if data.moments or reduces_rows(data, options, n_solves):
+            moments = data.moments or design.joint_moments(data.weights, data.y)
             rows = moments.equivalent_rows(centred=fit_intercept)
             design, loss = Design.local(rows[:, :-1]), Squares(rows[:, -1], np.ones(len(rows)))
             self._means, fit_intercept = moments.means * fit_intercept, False

@@ -73,11 +73,12 @@ class Design:
         """The most columns whose Gram matrix, in the few copies that it needs, suits the data."""
         return max(1200, math.isqrt(self.n_stored // 8))
 
-    def is_tall(self, n_solves: int = 1) -> bool:
+    def suits_gram(self, n_solves: int = 1) -> bool:
         """Whether the Gram matrix costs less than the passes that the solves would make."""
         n, p = self.shape
         cost = self.n_stored / n * (8 if self.source.is_sparse else 1)  # for each stored entry
         fits = n >= 2 * p and p * p <= max(self.n_stored // 6, 250_000)
+        fits |= p <= 300 and n_solves >= 10  # nothing saved but calls, which add up along a path
         return self.source.in_rows and fits and cost <= 400 * math.sqrt(n_solves)
 
     def runtime(self) -> AbstractContextManager[Any]:

@@ -33,6 +33,10 @@ class Moments(NamedTuple):
         means = self.means + share * apart if self.weight else other.means
         return Moments(weight, means, self.scatter + other.scatter + self.weight * share * between)
 
+    def per_weight(self) -> Moments:
+        """The moments once the weights are made to add up to 1."""
+        return Moments(1.0, self.means, self.scatter / self.weight)
+
     def squares(self, centred: bool) -> Floats:
         """Each column's weighted sum of squares; exactly zero if centring leaves nothing."""
         own = self.scatter.diagonal() if self.scatter.ndim == 2 else self.scatter
@@ -46,7 +50,7 @@ class Moments(NamedTuple):
         return gram if centred else gram + self.weight * np.outer(self.means, self.means)
 
     def equivalent_rows(self, centred: bool) -> Floats:
-        """A few rows of weight 1 whose columns have the same products."""
+        """A few rows of weight 1 whose columns have the same products. The last has the means."""
         lengths = np.sqrt(self.squares(centred=True))
         inverse = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
         factor, pivots, rank, _ = lapack.dpstrf(self.scatter * np.outer(inverse, inverse), 1e-15)
@@ -73,12 +77,12 @@ def joint_moments(matrix: Matrix, weights: Floats, target: Floats | None = None)
     """Moments with the whole scatter matrix, and `target`, if any, as one more column."""
     extra = np.empty((0, weights.size)) if target is None else target[None]
     weight, width = float(weights.sum()), matrix.shape[1] + len(extra)
-    if weights.size == 0:
+    if weight == 0:
         return Moments(0.0, np.zeros(width), np.zeros((width, width)))
     products = sparse_products if sparse.issparse(matrix) else dense_products
     with np.errstate(invalid="ignore", over="ignore"):  # the caller looks for such values
         origin, sums, scatter = products(matrix, weights, extra)
-        offsets = sums / (weight or 1.0)
+        offsets = sums / weight
         scatter -= np.outer(sums, offsets)
         return Moments(weight, origin + offsets, scatter)
 

@@ -7,9 +7,11 @@ further columns, such as the target, as rows.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from lasso.arrays import Floats, Matrix
+from lasso.arrays import Floats, Indices, Matrix
 from lasso.compiled import TIGHT_LOOP, as_input
 from lasso.designs.lines import Lines, lies_by_rows, lines_of
 from skel.kernels import kernel, subkernel
@@ -18,16 +20,21 @@ _CHUNK_ROWS = 392  # enough to amortise a block's sums; no multiple of the cache
 _BLOCK = 4, 3  # as many sums as the vector registers hold
 
 
+class _Source(NamedTuple):
+    lines: Lines
+    by_rows: bool
+    extra: Floats
+    weights: Floats
+
+
 def dense_products(matrix: Matrix, weights: Floats, extra: Floats) -> tuple[Floats, Floats, Floats]:
     first = weights.argmax()
     origin = np.append(matrix[first], extra[:, first])
     width, padded = origin.size, origin.size + 2 * max(_BLOCK)
     chunk, roots = np.split(_aligned_zeros(padded + 1, _CHUNK_ROWS), [padded])
     sums, gram = np.zeros(width), np.zeros((padded, padded))
-    lines, by_rows = lines_of(matrix), lies_by_rows(matrix)
-    _add_dense(
-        lines, by_rows, as_input(extra), as_input(weights), origin, roots[0], chunk, sums, gram
-    )
+    source = _Source(lines_of(matrix), lies_by_rows(matrix), as_input(extra), as_input(weights))
+    _add_dense(source, np.flatnonzero(weights > 0), origin, roots[0], chunk, sums, gram)
     return origin, sums, _mirrored(gram[:width, :width])
 
 
@@ -58,53 +65,51 @@ def _mirrored(lower: Floats) -> Floats:
 
 @kernel(**TIGHT_LOOP)
 def _add_dense(
-    lines: Lines,
-    by_rows: bool,
-    extra: Floats,
-    weights: Floats,
+    source: _Source,
+    rows: Indices,
     origin: Floats,
     roots: Floats,
     chunk: Floats,
     sums: Floats,
     gram: Floats,
 ) -> None:
-    """Shift and weight a few rows at a time, in a buffer that stays in the cache."""
-    for top in range(0, weights.size, roots.size):
-        height, heaviest = min(roots.size, weights.size - top), 0.0
-        _fill(lines, by_rows, extra, top, height, origin.size, chunk)
-        for k in range(height):
-            roots[k] = np.sqrt(weights[np.uint64(top + k)])
-            heaviest = max(heaviest, roots[k])
+    """Shift and weight a few of `rows` at a time, in a buffer that stays in the cache."""
+    for top in range(0, rows.size, roots.size):
+        some = rows[top : top + roots.size]
+        _fill(source, some, origin.size, chunk)
+        for k in range(some.size):
+            roots[k] = np.sqrt(source.weights[some[k]])
         for j in range(origin.size):
             row, shift, total = chunk[j], origin[j], 0.0
-            for k in range(height):
+            for k in range(some.size):
                 row[k] = roots[k] * (row[k] - shift)
                 total += roots[k] * row[k]
             sums[j] += total
-        for i in range(0, origin.size if heaviest > 0 else 0, _BLOCK[0]):
+        for i in range(0, origin.size, _BLOCK[0]):
             for j in range(0, min(i + _BLOCK[0], origin.size), _BLOCK[1]):
-                _add_block(chunk, height, i, j, gram)
+                _add_block(chunk, some.size, i, j, gram)
 
 
 @subkernel(**TIGHT_LOOP)
-def _fill(
-    lines: Lines, by_rows: bool, extra: Floats, top: int, height: int, width: int, chunk: Floats
-) -> None:
-    """Copy the rows from `top`, each column of them into a row of `chunk`."""
-    p = width - extra.shape[0]
+def _fill(source: _Source, rows: Indices, width: int, chunk: Floats) -> None:
+    """Copy each column of some rising `rows` into a row of `chunk`."""
+    lines, by_rows, extra, _ = source
+    p, is_run = width - extra.shape[0], rows[-1] - rows[0] == rows.size - 1
     for j in range(p, width):
-        for k in range(height):
-            chunk[j, k] = extra[j - p, top + k]
+        for k in range(rows.size):
+            chunk[j, k] = extra[j - p, rows[k]]
     if by_rows:
-        for first in range(0, height, 8):  # fills whole cache lines
+        for first in range(0, rows.size, 16):  # fills whole cache lines
+            some = rows[first : first + 16]
             for j in range(p):
-                for k in range(first, min(first + 8, height)):
-                    chunk[j, np.uint64(k)] = lines.entry_at(lines.starts[np.uint64(top + k)], j)[1]
-    else:
-        for j in range(p):
-            row, start = chunk[j], lines.starts[j] + top
-            for k in range(height):
-                row[k] = lines.entry_at(start, k)[1]
+                row = chunk[j, first:]
+                for k in range(some.size):
+                    row[k] = lines.entry_at(lines.starts[np.uint64(some[k])], j)[1]
+        return
+    for j in range(p):
+        row, start, top = chunk[j], lines.starts[j], rows[0]
+        for k in range(rows.size):
+            row[k] = lines.entry_at(start, top + k if is_run else rows[k])[1]
 
 
 @subkernel(**TIGHT_LOOP, forceinline=True)
@@ -130,11 +135,11 @@ def _add_sparse(
 ) -> None:
     for i in range(weights.size):
         start, count = rows.extent(i)
-        for k in range(count):
+        for k in range(count if weights[i] > 0 else 0):
             j, value = rows.entry_at(start, k)
             weighted = weights[i] * (value - origin[j])
             sums[j] += weighted
-            for earlier in range(k + 1 if weighted else 0):
+            for earlier in range(k + 1):
                 other, value = rows.entry_at(start, earlier)
                 gram[j, other] += weighted * (value - origin[other])
             for e in range(extra.shape[0]):

@@ -61,6 +61,11 @@ class Audit(NamedTuple):
     feasible: float  # the largest share of `v` that the dual problem admits
     gap: float  # the Fenchel-Young gap between `w` and that share of `v`
 
+    @property
+    def unrest(self) -> float:
+        """A gap that falls in step with the solver's error, as it need not after alpha changes."""
+        return (1 - self.feasible) * self.value
+
 
 class Penalty(NamedTuple):
     """The sum over groups `k` of `weights[k] * norm(w_k) + ridge[k] / 2 * |w_k|^2`."""

@@ -25,6 +25,7 @@ class Monitor:
         self.history = History()
         self.iterations = 0  # the solver counts them
         self.gap = np.inf
+        self.need = 0.0  # the share to which the error has yet to fall
         self.pulls = np.empty(0)  # see `Audit`
         self._started = time.perf_counter() if started is None else started
         self._project = Projection(problem)
@@ -39,9 +40,10 @@ class Monitor:
         if self._allow_rounding:
             noise = self._rounding(point)
             correlations = correlations - correlations.clip(-noise, noise)
-        value, self.pulls, feasible, gap = problem.penalty.audit(point.w, correlations)
+        value, self.pulls, feasible, gap = audit = problem.penalty.audit(point.w, correlations)
         gap += problem.loss.gap(point.scores, feasible * dual)
         self.gap = max(gap, 0.0) / problem.origin.loss if problem.origin.loss else 0.0
+        self.need = self.tol / max(self.gap, audit.unrest / (problem.origin.loss or 1.0), 1e-300)
         seconds = time.perf_counter() - self._started
         self.history.append(Check(self.iterations, seconds, point.loss + value, self.gap))
         return self.gap <= self.tol or self.iterations >= self.max_iter or self._has_stalled()

@@ -27,7 +27,8 @@ class QuickWalk:
         """Whether it is the few unweighted rows that stand for a Gram matrix, all penalised."""
         design = problem.design
         is_penalised = problem.origin.loss > 0 and not problem.penalty.unpenalised().any()
-        return design.is_local and design.shape[1] <= 300 and is_penalised
+        is_reduced = design.is_local and isinstance(problem.loss, Squares)
+        return is_reduced and design.shape[1] <= 600 and is_penalised
 
     def __init__(self, problem: Problem) -> None:
         assert isinstance(problem.loss, Squares)
@@ -46,11 +47,11 @@ class QuickWalk:
         assert slopes is not None
         accurate = True
         for rounds in range(_ROUNDS + 1):
-            value, _, feasible, gap = penalty.audit(w, slopes)
+            value, _, feasible, gap = audit = penalty.audit(w, slopes)
             gap = max(gap + (1 - feasible) ** 2 * loss, 0.0) / self._unit
             if gap <= tol or rounds == _ROUNDS or not accurate:
                 break
-            accuracy = max(0.2 * tol / gap, 1e-8)
+            accuracy = max(0.3 * tol / max(gap, audit.unrest / self._unit), 1e-8)
             quadratic = Quadratic(w, slopes, self._curvature, self._bounds, penalty)
             effort = Effort(accuracy, 0, accuracy, self._most_sweeps)
             w, accurate = descend(quadratic, effort, seed=1 + rounds)

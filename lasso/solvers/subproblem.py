@@ -47,7 +47,7 @@ class Subproblem:
     def improve(self, problem: Problem, point: Point, need: float, churn: float) -> Point:
         """Step towards the optimum.
 
-        `need` is the share to which the gap has yet to fall, and `churn` the share of the working
+        `need` is the share to which the error has yet to fall, and `churn` the share of the working
         set that may yet change.
         """
         assert point.correlations is not None

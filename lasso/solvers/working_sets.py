@@ -15,7 +15,7 @@ from skel import Again, loop, map, pipe, reduce
 
 _NEAR = 0.95  # a group at zero is a candidate once its pull is this near to moving it
 _LEAST_COLUMNS, _LEAST_GROUPS = 700, 10  # the candidates admitted in a round, if few are active,
-_LEAST_SHARE = 0.02  # or this share of all: so many cost little beside a pass over the data
+_LEAST_SHARES = 0.02, 0.15  # as a share of all: they should cost about as much as a pass
 
 
 class WorkingSets:
@@ -51,7 +51,7 @@ class WorkingSets:
         if held is None or not held.suits(groups):
             held = self._subproblem = None  # frees its columns first
             held = self._subproblem = Subproblem(problem, self._shuffle(groups), self._excess)
-        return held.improve(problem, point, monitor.tol / monitor.gap, churn)
+        return held.improve(problem, point, monitor.need, churn)
 
     def _choose(self, problem: Problem, pulls: Floats) -> Indices:
         """The active groups, and at most as many again of those that are pulled hardest."""
@@ -59,7 +59,7 @@ class WorkingSets:
             return np.arange(pulls.size)
         groups = np.flatnonzero(pulls > _NEAR)
         n_active = int(np.count_nonzero(np.isinf(pulls[groups])))
-        least = max(_LEAST_COLUMNS / problem.design.shape[1], _LEAST_SHARE) * pulls.size
+        least = pulls.size * np.clip(_LEAST_COLUMNS / problem.design.shape[1], *_LEAST_SHARES)
         room = n_active + max(n_active, int(least), _LEAST_GROUPS)
         if groups.size > room:
             groups = groups[np.argpartition(-pulls[groups], room)[:room]]

@@ -35,6 +35,7 @@ _NUMBER_WITH = {
     )
     for mark, other in _OTHER_MARK.items()
 }
+_DIGIT_FIRST = "^[^A-Za-z]*[0-9]"
 ANY_NUMBER = "|".join(_NUMBER_WITH.values())
 _AMOUNT = (
     rf"^[(+{_MINUS}-]?\p{{Sc}}? ?-?\p{{Nd}}[\p{{Nd}}.,{_GAPS}]*( ?[%\p{{Sc}}]| \pL{{1,3}}|-)?\)?$"
@@ -204,6 +205,8 @@ def _refuse_stray_words(
     def matching(pattern: str) -> NDArray[np.bool_]:
         return pc.match_substring_regex(present, pattern).fill_null(False).to_numpy(False)
 
+    if not (certain or pc.any(pc.match_substring_regex(levels, _DIGIT_FIRST)).as_py()):
+        return  # the other patterns are slow to compile
     present = _without_gaps(levels, style)
     amounts = matching(_AMOUNT) | matching(ANY_NUMBER)
     if not (certain or amounts.any()):

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from skel.tables.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS
-from skel.tables.files import Text, holds
+from skel.tables.files import Text
 from skel.tables.layout import Layout, data_rows, ragged_row
 from skel.tables.parallel import local_workers
 from skel.tables.problems import CellError, DataError
@@ -34,7 +34,7 @@ def split(
     """
     if next(data_rows(data, layout), None) is None:
         raise DataError("the table has a header but no rows")
-    quotes = holds(data, b'"')
+    quotes = _has_quoted_cells(data, layout)
     try:
         table = _read(data, layout, numeric, decimal, quotes)
     except pa.ArrowInvalid as error:
@@ -72,6 +72,14 @@ def is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if not pa.types.is_string(cells.type):
         return cells.is_null()
     return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells))
+
+
+def _has_quoted_cells(data: Text, layout: Layout) -> bool:
+    """Arrow is faster if no cell can span lines. Many programs quote only the header."""
+    start = 0
+    for _ in range(layout.lines_before_data):
+        start = data.find(b"\n", start) + 1
+    return data.find(b'"', start) >= 0
 
 
 def _read(

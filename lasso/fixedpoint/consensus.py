@@ -1,0 +1,63 @@
+"""Consensus ADMM: each block of rows keeps its own copy of the answer."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import skel
+from lasso.arrays import Floats
+from lasso.fixedpoint.inputs import positive
+from lasso.fixedpoint.operators import Operator
+from lasso.fixedpoint.proximal import common_size, prox_of, step_for
+from lasso.fixedpoint.smooth import Smooth
+from lasso.penalties import L1
+from skel.runtime.backend import even_runs, require_count
+
+
+def consensus_admm(
+    f: Smooth | Sequence[Any], g: Any = None, *, rho: float | None = None, parts: int | None = None
+) -> Operator:
+    """Minimise a sum of functions plus `g`. Each function is a block, and stays on one worker.
+
+    `f` lists them, or is one smooth function to cut into `parts` blocks of rows: by default one
+    for each worker.
+    """
+    if isinstance(f, Smooth):
+        parts = max(skel.current().workers, 2) if parts is None else parts
+        require_count("parts", parts)
+        runs = even_runs(f.matrix.shape[0], parts)
+        f = [f.of_rows(slice(run.start, run.stop)) for run in runs]
+    elif parts is not None or not f:
+        raise ValueError("give a list of functions that is not empty, or one function and parts")
+    step = step_for(f, None if rho is None else 1 / positive("rho", rho))
+    return _Consensus(f, L1(0.0) if g is None else g, step)
+
+
+class _Consensus(Operator):
+    """Block `k` is the consensus plus function `k`'s scaled multiplier. The cache is their mean."""
+
+    def __init__(self, functions: Sequence[Any], g: Any, step: float) -> None:
+        size = common_size([*functions, g], None)
+        super().__init__(size * len(functions), size)
+        self._own = {k: prox_of(f, size, step) for k, f in enumerate(functions)}
+        self._agree = prox_of(g, size, step / len(functions))
+
+    def cache(self, x: Floats) -> Floats:
+        return x.reshape(self.n_blocks, -1).mean(axis=0)
+
+    def block(self, k: int, x: Floats, cache: Floats) -> Floats:
+        consensus, own = self._agree(cache), x[self.span(k)]
+        return own + self._own[k](2 * consensus - own) - consensus
+
+    def update(self, k: int, change: Floats, cache: Floats) -> None:
+        cache += change / self.n_blocks
+
+    def solution(self, x: Floats) -> Floats:
+        return self._agree(self.cache(x))
+
+    def part(self, blocks: range) -> Operator:
+        part = copy.copy(self)
+        part._own = {k: self._own[k] for k in blocks}
+        return part

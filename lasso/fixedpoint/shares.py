@@ -1,0 +1,102 @@
+"""An agent's share of the blocks, the rules that choose among them, and one round of updates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lasso.arrays import Floats, Indices
+from lasso.fixedpoint.operators import Operator, Pace
+
+if TYPE_CHECKING:
+    from skel import Agent
+
+TALLY = 2  # the parameters are x, the cache, and the counters of `kernels.visit_blocks`
+
+
+class Share:
+    """A run of blocks that only one agent updates. That keeps additions to x from racing."""
+
+    def __init__(self, operator: Operator, blocks: range) -> None:
+        self.operator, self.first = operator, blocks.start
+        self.blocks = np.arange(blocks.start, blocks.stop)
+        self.span = slice(operator.bounds[blocks.start], operator.bounds[blocks.stop])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        blocks = range(self.first, self.first + self.blocks.size)
+        return Share, (self.operator.part(blocks), blocks)
+
+    def __repr__(self) -> str:
+        return f"<coordinates {self.span.start} to {self.span.stop - 1}>"
+
+    def image(self, point: tuple[Floats, Floats]) -> Floats:
+        """Give this share of `Tx`, from `x` and its cache."""
+        return self.operator.propose(self.blocks, *map(np.copy, point))[self.span]
+
+    def greediest(self, count: int, x: Floats, cache: Floats) -> Indices:
+        """Give the blocks that would move furthest, the furthest first."""
+        operator = self.operator
+        moves = operator.weigh(operator.propose(self.blocks, x, cache) - x)[self.span] ** 2
+        lengths = np.add.reduceat(moves, operator.bounds[self.blocks] - self.span.start)
+        chosen = np.argpartition(-lengths, count - 1)[:count]
+        return self.blocks[chosen[np.argsort(-lengths[chosen], kind="stable")]]
+
+
+def share_out(operator: Operator, count: int) -> list[Share]:
+    """Cut the blocks into at most `count` runs that cost about the same."""
+    costs = operator.costs()
+    cuts = np.searchsorted(costs, np.linspace(0, costs[-1], count + 1)[1:-1])
+    cuts = np.unique([0, *cuts, operator.n_blocks])
+    return [Share(operator, range(start, stop)) for start, stop in pairwise(cuts.tolist())]
+
+
+@dataclass(frozen=True)
+class Round:
+    """The step of `skel.agents`: choose a batch of a share's blocks, and update them."""
+
+    rule: str
+    together: bool  # Jacobi, rather than Gauss-Seidel
+    is_alone: bool
+    per_sweep: int  # rounds
+    pace: Pace
+    seed: tuple[int, int]
+
+    def __call__(self, share: Share, agent: Agent) -> None:
+        operator, size = share.operator, share.operator.size
+        live = agent.live() if self.is_alone or operator.shares_memory else None
+        state = agent.read() if live is None else live
+        x, cache = state[:size], state[size:-TALLY]
+        before = (x[share.span].copy(), cache.copy()) if live is None else None
+        tally = None if live is None or self.is_alone else state[-TALLY:]
+        with np.errstate(all="ignore"):  # the next check deals with an overflow
+            blocks = self._choose(share, agent, x, cache)
+            if self.together:
+                operator.jacobi(blocks, x, cache, self.pace)
+            else:
+                operator.sweep(blocks, x, cache, self.pace, tally)
+            if before is not None:
+                agent.add(x[share.span] - before[0], at=share.span)
+                agent.add(cache - before[1], at=slice(size, -TALLY))
+
+    def _choose(self, share: Share, agent: Agent, x: Floats, cache: Floats) -> Indices:
+        count = -(-share.blocks.size // self.per_sweep)
+        if self.together and count == share.blocks.size:
+            return share.blocks
+        if self.rule == "greedy":
+            return share.greediest(count, x, cache)
+        if share.first not in agent.notes:
+            agent.notes[share.first] = self._batches(share, count)
+        return next(agent.notes[share.first])
+
+    def _batches(self, share: Share, count: int) -> Iterator[Indices]:
+        blocks, random = share.blocks, np.random.default_rng([*self.seed, share.first])
+        while True:
+            if self.rule == "random":
+                yield random.choice(blocks, count, replace=not self.together)
+            else:
+                order = random.permutation(blocks) if self.rule == "shuffle" else blocks
+                yield from (order[at : at + count] for at in range(0, order.size, count))

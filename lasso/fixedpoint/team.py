@@ -1,0 +1,84 @@
+"""The agents of one run: their legs between checks, and the step that allows for their delay."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+
+import numpy as np
+
+import skel
+from lasso.arrays import Floats
+from lasso.fixedpoint.kernels import MISSED, UPDATES
+from lasso.fixedpoint.operators import Operator, Pace
+from lasso.fixedpoint.settings import Settings
+from lasso.fixedpoint.shares import TALLY, Round, Share, share_out
+
+_GREEDY_ROUNDS = 4  # in a sweep; each one ranks all the blocks
+_MARGIN = 1.001  # the bound on the step is strict
+
+
+class Team:
+    def __init__(self, operator: Operator, settings: Settings) -> None:
+        self._operator, self._settings = operator, settings
+        runtime, mode = skel.current(), settings.mode
+        self._shares = skel.Blocks(share_out(operator, runtime.workers))
+        self._others = len(self._shares) - 1
+        self._staleness = 0 if mode == "sync" else settings.staleness if self._others else None
+        in_memory = operator.shares_memory and not runtime.remote
+        self._in_place = in_memory and self._staleness != 0
+        self._per_sweep = _GREEDY_ROUNDS if settings.rule == "greedy" and mode != "sync" else 1
+        if settings.batch is not None:
+            self._per_sweep = -(-operator.n_blocks // settings.batch)
+        self._per_sweep = min(self._per_sweep, operator.n_blocks)
+        self._legs = 0
+        self.delays: Counter[int] = Counter()
+        self.lags: Counter[int] = Counter()
+        self.restarts = 0
+        # Until they are measured, each agent is taken to miss one turn of every other.
+        self._rounds_missed = float(self._others)
+        self.delay = self._others * (1.0 if self._in_place else self._batch)
+
+    @property
+    def _batch(self) -> int:
+        """The blocks that one agent updates in a round."""
+        return -(-self._operator.n_blocks // (self._per_sweep * len(self._shares)))
+
+    def image(self, x: Floats, cache: Floats) -> Floats:
+        """Give `Tx`."""
+        return np.concatenate(skel.map(Share.image, over=self._shares)((x, cache)))
+
+    def pace(self, caution: float) -> Pace:
+        return Pace(float(self._settings.eta), float(self._damping()), caution)
+
+    def _damping(self) -> float:
+        operator = self._operator
+        if self._settings.mode == "sync":
+            return min(operator.crowding, self._batch * len(self._shares))
+        if not self._others:
+            return 1.0
+        bound = _MARGIN * (1 + 2 * operator.coupling * self.delay / math.sqrt(operator.n_blocks))
+        # A round on a copy is one long update. Dividing by the number of them that overlap is
+        # averaging, which is enough however many blocks each holds.
+        return bound if self._in_place else min(bound, 1 + self._rounds_missed)
+
+    def advance(self, x: Floats, cache: Floats, sweeps: int, pace: Pace) -> Floats:
+        """Give the iterate some sweeps on from `x`. A lost worker sends them back to `x`."""
+        settings, self._legs = self._settings, self._legs + 1
+        state = skel.parameters(np.concatenate([x, cache, [0] * TALLY]), staleness=self._staleness)
+        how = settings.rule, settings.mode == "sync", not self._others, self._per_sweep
+        step = Round(*how, pace, (settings.seed, self._legs))
+        reached = skel.agents(step, over=self._shares, parameters=state)(sweeps * self._per_sweep)
+        self._measure(state, reached[-TALLY:])
+        return reached[: x.size]
+
+    def _measure(self, state: skel.Parameters, tally: Floats) -> None:
+        self.delays.update(state.delays)
+        self.lags.update(state.lags)
+        self.restarts += state.restarts
+        if self._in_place:
+            self.delay = float(tally[MISSED] / max(tally[UPDATES], 1))
+        else:
+            self.delay = state.mean_delay * self._batch
+            # A leg's first and last rounds overlap less than those of a longer one will.
+            self._rounds_missed = max(state.mean_delay, self._others)

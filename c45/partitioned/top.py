@@ -24,7 +24,8 @@ class Top:
     ) -> None:
         self._blocks, self._job, self._large = blocks, job, large
         nothing = np.empty(0, np.int8)
-        self.table, self._legend, _ = job.sort([nothing] * len(job.n_levels), nothing, None)
+        with skel.serial():  # a table of no rows, for its description of the columns
+            self.table, self._legend, _ = job.sort([nothing] * len(job.n_levels), nothing, None)
         root = Draft.empty(1, job.n_classes, 0)
         root.counts[0] = counts
         growing.start_node(root.nodes[0], counts, size, 0)

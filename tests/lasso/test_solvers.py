@@ -210,3 +210,36 @@ def test_a_tolerance_of_zero_ends_at_rounding_error(solver):
         model = lasso.Lasso(0.05, tol=0, solver=solver).fit(X, y)
     assert gap(model, X, y) < 1e-12
     assert model.n_iter_ < 5000
+
+
+GROUPS = [0, 1, 1, 2, 3, 0, 3, 1]
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"),  # by skglm 0.5, at a tolerance of 1e-13
+    [
+        (lasso.Lasso(0.2), [1.2019159, -1.4646954, 0, 0.1373671, 0, -0.064891, 0, 0]),
+        (
+            lasso.ElasticNet(0.2, 0.6),
+            [1.1954416, -1.4154583, 0, 0.1897854, -0.0278072, -0.102632, 0, 0],
+        ),
+        (
+            lasso.Lasso(0.2, penalty_weights=np.arange(8) % 3),
+            [1.459361, -1.1812631, 0, 0.1998091, 0, 0, -0.7110308, 0],
+        ),
+        (
+            lasso.GroupLasso(0.2, GROUPS),
+            [1.2621125, -1.163083, -0.1745125, 0.1109133, 0, -0.177931, 0, 0.0273174],
+        ),
+        (lasso.GroupLasso(0.2, GROUPS, positive=True), [0.6889527, 0, 0, 0, 0, 0, 0, 0]),
+        (
+            lasso.SparseGroupLasso(0.2, 0.4, GROUPS, fit_intercept=False),
+            [1.3243907, -1.3901135, -0.3518873, 0.40722, 0, 0.0361574, 0, -0.0346451],
+        ),
+    ],
+)
+def test_coefficients_match_skglm(model, expected):
+    rng = np.random.RandomState(0)
+    X = rng.randn(12, 8) + rng.randn(12, 1)
+    y = X[:, :4] @ [1, -2, 0.5, 0.2] + rng.randn(12)
+    np.testing.assert_allclose(model.fit(X, y).coef_, expected, atol=2e-7)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import logging
 import multiprocessing
@@ -22,6 +23,7 @@ from skel.runtime.dask.flights import Flights
 from skel.runtime.failures import ClusterError
 
 _TIMEOUT = 5.0
+_STOP_SECONDS = 1.0
 _UNGUARDED = "SKEL_UNGUARDED_MARK"
 
 _LOCAL_CONFIG = {
@@ -120,6 +122,7 @@ def start_local(workers: int, options: dict[str, Any]) -> Cluster:
         folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="skel-"))
         cleanup.enter_context(dask.config.set(_LOCAL_CONFIG))
         local = _start_cluster(workers, options, Path(folder), cleanup)
+        cleanup.callback(local.sync, _stop_workers, local)
         client = _client(local, None, None, 30.0)
         cleanup.callback(client.close)
         return _adopt(client, cleanup, 30.0, direct=True)
@@ -149,6 +152,12 @@ def _start_cluster(
     finally:
         _restore(environment)
     return local
+
+
+async def _stop_workers(local: LocalCluster) -> None:
+    """Give cancelled tasks a moment, rather than Dask's several seconds."""
+    stops = [nanny.close(timeout=_STOP_SECONDS) for nanny in local.workers.values()]
+    await asyncio.gather(*stops, return_exceptions=True)
 
 
 def _exit_if_rerun_by_a_worker() -> None:

@@ -39,7 +39,6 @@ class _Flight:
         self.cap = cap
         self.key = self.worker = ""
         self.future: Future | None = None
-        self.watcher: Any = None
         self.handles: list[Shared[Any]] = []
         self.needs: list[Future] = []
         self.movable = False
@@ -57,7 +56,8 @@ class Flights:
         self._patience = self._full_patience = max(timeout, _RESTART_SECONDS)
         self.placement = Placement(client, self._roster.members, direct)
         self._flights: dict[Task, _Flight] = {}
-        self._spent: list[Future | None] = []
+        self._spent: list[Any] = []
+        self._releasing = False
         self._threads: dict[tuple[str, int], str] = {}
 
     def slots(self, cap: int | None) -> list[str]:
@@ -115,7 +115,6 @@ class Flights:
             for flight in self._flights.values():  # of a stream that may yet be read again
                 flight.task.inbox.put(_CLOSED)
             self.cancel(list(self._flights))
-            self._spent = []
             self.placement.clear()
 
     def _launch(self, flight: _Flight) -> None:
@@ -164,12 +163,11 @@ class Flights:
         flight.worker, flight.handles, flight.movable = worker, handles, task.home is None
         flight.needs = [argument for argument in arguments if isinstance(argument, Future)]
         task.nbytes = parcel.nbytes
-        flight.watcher = self._soon(self._watch(flight, flight.future))
+        self._soon(self._watch(flight, flight.future))
 
     def _ground(self, flight: _Flight) -> None:
         """Drop an attempt. Dask forgets a task whose future is released."""
         if flight.future is not None:
-            flight.watcher.cancel()
             flight.future.release()
         flight.future, flight.needs, flight.key, flight.worker = None, [], "", ""
 
@@ -194,7 +192,9 @@ class Flights:
 
     async def _release_later(self) -> None:
         await asyncio.sleep(_RELEASE_SECONDS)
-        self._spent = []
+        self._releasing = False
+        while self._spent:
+            self._spent.pop().release()
 
     async def _run_on(self, workers: set[str], function: Callable[..., Any], *args: Any) -> Any:
         with contextlib.suppress(OSError):
@@ -230,9 +230,9 @@ class Flights:
 
     def _retire(self, flight: _Flight) -> None:
         """Release a small result later, with others: the message would delay the next task."""
-        spent = self._spent
-        spent.append(flight.future)
-        if len(spent) == 1:
+        self._spent.append(flight.future)
+        if not self._releasing:
+            self._releasing = True
             self._soon(self._release_later())
         flight.future = None
 

@@ -25,7 +25,7 @@ from skel.store.shared import Chunk, Recipe, Shared, lineage
 _EMBEDDED_BYTES = 1 << 18  # a larger parcel is scattered, so that the scheduler does not keep it
 _SCATTER_SECONDS = 2
 _USABLE = ("pending", "finished")
-_MEMORY_SHARE = 0.2  # of a worker's limit, for the blocks that its running tasks hold
+_MEMORY_SHARE = 0.1  # of a worker's limit, for the blocks that its running tasks hold
 
 Copies = dict[str, Future]  # by worker
 Made = dict[Shared[Any], Copies]

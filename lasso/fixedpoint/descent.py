@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from lasso.arrays import Floats, Indices
+from lasso.fixedpoint.board import NO_BOARD, Board
 from lasso.fixedpoint.inputs import cut, positive, sized
 from lasso.fixedpoint.kernels import Layout, Visit, raise_to_block_curvatures, visit_blocks
 from lasso.fixedpoint.operators import Operator, Pace
@@ -70,13 +70,14 @@ class ForwardBackward(Operator):
     That spares an exponential for each entry of a column, and every update still descends.
     """
 
+    shares_memory = True
+
     def __init__(
         self, f: Smooth, penalty: Penalty, step: float | None, block_size: int, free: int
     ) -> None:
         self._f, self._penalty, self._columns = f, penalty, f.columns
         self._loss = None if f.is_quadratic else f.loss
         self._is_adaptive = step is None
-        self.shares_memory = f.is_quadratic and sparse.issparse(f.matrix)
         self.bounds, groups = _blocks(penalty, block_size, free)
         curvatures = self._block_curvatures()
         self._scales = np.sqrt(np.repeat(np.abs(curvatures), np.diff(self.bounds)))
@@ -148,22 +149,19 @@ class ForwardBackward(Operator):
         return targets
 
     def sweep(
-        self, blocks: Indices, x: Floats, cache: Floats, pace: Pace, tally: Floats | None = None
+        self, blocks: Indices, x: Floats, cache: Floats, pace: Pace, board: Board = NO_BOARD
     ) -> None:
-        if tally is not None:
-            visit = Visit(True, self._scale(pace), pace.eta, is_shared=True)
-            self._visit(visit, blocks, x, cache, np.empty_like(x), tally)
-            return
-        # Short steps alone would not do: over a sweep, each agent would still correct all of an
-        # error that the others correct too. So each acts as if the others moved as it does.
-        echo = 1 / self._scale(pace) if self._is_adaptive and pace.damping > 1 else 1.0
-        visit = Visit(True, self._scale(pace), pace.eta, echo)
-        self._commit(visit, blocks, x, cache, np.empty_like(x))
+        # Without a board, short steps would not do: over a sweep, each agent would still correct
+        # all of an error that the others correct too. So it acts as if they moved as it does.
+        is_blind = board is NO_BOARD and self._is_adaptive and pace.damping > 1
+        scale = self._scale(pace)
+        visit = Visit(True, scale, pace.eta, 1 / scale if is_blind else 1.0)
+        self._commit(visit, blocks, x, cache, np.empty_like(x), board)
 
     def jacobi(self, blocks: Indices, x: Floats, cache: Floats, pace: Pace) -> None:
         targets = np.empty_like(x)
         self._visit(Visit(scale=self._scale(pace)), blocks, x, self._residual(cache), targets)
-        self._commit(Visit(False, eta=pace.eta), blocks, x, cache, targets)
+        self._commit(Visit(False, eta=pace.eta), blocks, x, cache, targets, NO_BOARD)
 
     def _scale(self, pace: Pace) -> float:
         return pace.caution / pace.damping if self._is_adaptive else pace.caution
@@ -172,14 +170,14 @@ class ForwardBackward(Operator):
         return cache if self._loss is None else self._loss.residual(cache)
 
     def _commit(
-        self, visit: Visit, blocks: Indices, x: Floats, cache: Floats, targets: Floats
+        self, visit: Visit, blocks: Indices, x: Floats, cache: Floats, targets: Floats, board: Board
     ) -> None:
         if self._loss is None and visit.echo == 1:
-            self._visit(visit, blocks, x, cache, targets)
+            self._visit(visit, blocks, x, cache, targets, board)
             return
         before = self._residual(cache)
         after = before.copy()
-        self._visit(visit, blocks, x, after, targets)
+        self._visit(visit, blocks, x, after, targets, board)
         change = (after - before) / visit.echo
         cache += change if self._loss is None else -change / np.maximum(self._columns.rows, 1e-300)
 
@@ -190,11 +188,10 @@ class ForwardBackward(Operator):
         x: Floats,
         residual: Floats,
         targets: Floats,
-        tally: Floats | None = None,
+        board: Board = NO_BOARD,
     ) -> None:
         model = self._columns, self._layout, self._penalty
-        tally = np.zeros(2) if tally is None else tally
-        visit_blocks(*model, visit, blocks, x, residual, targets, tally)
+        visit_blocks(*model, visit, blocks, x, residual, targets, board)
 
 
 def _blocks(penalty: Penalty, block_size: int, free: int) -> tuple[Indices, Indices]:

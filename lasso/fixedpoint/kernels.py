@@ -10,11 +10,10 @@ from lasso import penalties  # noqa: F401  (the kernels are cached with every no
 from lasso.arrays import Floats, Indices
 from lasso.compiled import TIGHT_LOOP, method
 from lasso.designs.lines import Lines
+from lasso.fixedpoint.board import Board
 from lasso.penalties import Penalty
-from skel.kernels import kernel
-from skel.store.atomic import atomic_add
+from skel.kernels import kernel, subkernel
 
-UPDATES, MISSED = 0, 1  # a tally counts the updates that changed x, and those that each one missed
 _POWER_ITERATIONS = 6
 
 
@@ -23,6 +22,7 @@ class Columns(NamedTuple):
 
     lines: Lines
     rows: Floats
+    is_weighted: bool  # whether the rows differ
     is_gram: bool  # if so, the residual is minus the gradient itself
 
     @method
@@ -33,16 +33,12 @@ class Columns(NamedTuple):
     @method
     def push(self, j: int, change: float, residual: Floats) -> None:
         start, count = self.lines.extent(j)
-        for k in range(count):
-            position, value = self.lines.entry_at(start, k)
-            residual[position] -= change * value * self.rows[position]
-
-    @method
-    def push_atomically(self, j: int, change: float, residual: Floats) -> None:
-        start, count = self.lines.extent(j)
-        for k in range(count):
-            position, value = self.lines.entry_at(start, k)
-            atomic_add(residual, np.intp(position), -change * value * self.rows[position])
+        if self.is_weighted:
+            for k in range(count):
+                position, value = self.lines.entry_at(start, k)
+                residual[position] -= change * value * self.rows[position]
+        else:
+            self.lines.add_to(j, -change * self.rows[0], residual)
 
 
 class Layout(NamedTuple):
@@ -60,7 +56,6 @@ class Visit(NamedTuple):
     scale: float = 1.0  # of the steps
     eta: float = 0.0  # move this share of the way to them
     echo: float = 1.0  # and the residual this many times as far
-    is_shared: bool = False  # other threads change the residual meanwhile
 
 
 @kernel(**TIGHT_LOOP)
@@ -73,11 +68,14 @@ def visit_blocks(
     x: Floats,
     residual: Floats,
     targets: Floats,
-    tally: Floats,
+    board: Board,
 ) -> None:
-    missed = 0.0
+    is_shared, until_look, n_moved = board.seen.size > 0, board.period, 0
+    if is_shared:  # a log may have wrapped since the last round
+        _read_posts(columns, layout, board, x, residual)
+        _catch_up(columns, 0, x.size, board, x, residual)
     for k in blocks:
-        start, stop, seen = layout.bounds[k], layout.bounds[k + 1], tally[UPDATES]
+        start, stop = layout.bounds[k], layout.bounds[k + 1]
         if visit.proposes:
             step = visit.scale * layout.steps[k]
             for j in range(start, stop):
@@ -89,14 +87,43 @@ def visit_blocks(
             change = visit.eta * (targets[j] - x[j])
             if change != 0 and visit.eta > 0:
                 x[j] += change
+                columns.push(j, visit.echo * change, residual)
                 has_moved = True
-                if visit.is_shared:
-                    columns.push_atomically(j, change, residual)
-                else:
-                    columns.push(j, visit.echo * change, residual)
-        if has_moved and visit.is_shared:
-            missed += atomic_add(tally, UPDATES, 1.0) - seen
-    atomic_add(tally, MISSED, missed)
+        if is_shared:
+            if has_moved:
+                for j in range(start, stop):
+                    board.x[j] = x[j]
+                board.post(k)
+                n_moved += 1
+            until_look -= 1
+            if until_look == 0:
+                board.count_missed(n_moved * _read_posts(columns, layout, board, x, residual))
+                until_look, n_moved = board.period, 0
+
+
+@subkernel(**TIGHT_LOOP)
+def _read_posts(columns: Columns, layout: Layout, board: Board, x: Floats, residual: Floats) -> int:
+    count = 0
+    for agent in range(board.seen.size):
+        if agent != board.me:
+            first, last = board.unread(agent)
+            count += last - first
+            for number in range(first, last):
+                k = board.posted(agent, number)
+                _catch_up(columns, layout.bounds[k], layout.bounds[k + 1], board, x, residual)
+    return count
+
+
+@subkernel(**TIGHT_LOOP, forceinline=True)
+def _catch_up(
+    columns: Columns, start: int, stop: int, board: Board, x: Floats, residual: Floats
+) -> None:
+    """Adopt the board's values of some coordinates. Doing so twice does no harm."""
+    for j in range(start, stop):
+        latest = board.x[j]
+        if latest != x[j]:
+            columns.push(j, latest - x[j], residual)
+            x[j] = latest
 
 
 @kernel(**TIGHT_LOOP)

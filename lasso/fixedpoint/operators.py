@@ -32,7 +32,7 @@ class Operator:
     """
 
     relaxation = 1.0  # the default eta
-    shares_memory = False  # whether `sweep` takes a tally, and may then run beside other sweeps
+    shares_memory = False  # whether `sweep` also takes a `Board`
     coupling = 1.0  # the Lipschitz constant of a whole column of the Jacobian, by its diagonal's
     crowding = 1.0  # that of all blocks at once, by that of one
 
@@ -96,9 +96,7 @@ class Operator:
             targets[self.span(k)] = self.block(k, x, cache)
         return targets
 
-    def sweep(
-        self, blocks: Indices, x: Floats, cache: Floats, pace: Pace, tally: Floats | None = None
-    ) -> None:
+    def sweep(self, blocks: Indices, x: Floats, cache: Floats, pace: Pace) -> None:
         """Update blocks one after another, in place."""
         for k in blocks.tolist():
             self._move(k, self.block(k, x, cache), x, cache, pace)
@@ -158,9 +156,7 @@ class _Coordinatewise(Operator):
         self._visit(blocks, x, cache, targets, True, 0.0)
         return targets
 
-    def sweep(
-        self, blocks: Indices, x: Floats, cache: Floats, pace: Pace, tally: Floats | None = None
-    ) -> None:
+    def sweep(self, blocks: Indices, x: Floats, cache: Floats, pace: Pace) -> None:
         self._visit(blocks, x, cache, np.empty_like(x), True, pace.share)
 
     def jacobi(self, blocks: Indices, x: Floats, cache: Floats, pace: Pace) -> None:

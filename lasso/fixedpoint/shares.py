@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lasso.arrays import Floats, Indices
+from lasso.fixedpoint.board import Board
 from lasso.fixedpoint.operators import Operator, Pace
 
 if TYPE_CHECKING:
     from skel import Agent
-
-TALLY = 2  # the parameters are x, the cache, and the counters of `kernels.visit_blocks`
 
 
 class Share:
@@ -64,23 +63,33 @@ class Round:
     per_sweep: int  # rounds
     pace: Pace
     seed: tuple[int, int]
+    start: tuple[Floats, Floats] | None  # x and the cache, if the parameters are a board instead
 
+    @np.errstate(all="ignore")  # the next check deals with an overflow
     def __call__(self, share: Share, agent: Agent) -> None:
-        operator, size = share.operator, share.operator.size
-        live = agent.live() if self.is_alone or operator.shares_memory else None
-        state = agent.read() if live is None else live
-        x, cache = state[:size], state[size:-TALLY]
-        before = (x[share.span].copy(), cache.copy()) if live is None else None
-        tally = None if live is None or self.is_alone else state[-TALLY:]
-        with np.errstate(all="ignore"):  # the next check deals with an overflow
-            blocks = self._choose(share, agent, x, cache)
-            if self.together:
-                operator.jacobi(blocks, x, cache, self.pace)
-            else:
-                operator.sweep(blocks, x, cache, self.pace, tally)
-            if before is not None:
-                agent.add(x[share.span] - before[0], at=share.span)
-                agent.add(cache - before[1], at=slice(size, -TALLY))
+        size = share.operator.size
+        if self.start is not None:
+            self._on_board(share, agent, self.start)
+        elif self.is_alone and (state := agent.live()) is not None:
+            self._update(share, agent, state[:size], state[size:])
+        else:
+            state = agent.read()
+            before = state.copy()
+            self._update(share, agent, state[:size], state[size:])
+            for changed in share.span, slice(size, None):
+                agent.add(state[changed] - before[changed], at=changed)
+
+    def _on_board(self, share: Share, agent: Agent, start: tuple[Floats, Floats]) -> None:
+        operator, state = share.operator, agent.live()
+        assert state is not None
+        if "own" not in agent.notes:
+            board = Board.over(state, operator.size, agent.index, operator.n_blocks)
+            agent.notes["own"] = *map(np.copy, start), board
+        self._update(share, agent, *agent.notes["own"])
+
+    def _update(self, share: Share, agent: Agent, x: Floats, cache: Floats, *board: Board) -> None:
+        update = share.operator.jacobi if self.together else share.operator.sweep
+        update(self._choose(share, agent, x, cache), x, cache, self.pace, *board)
 
     def _choose(self, share: Share, agent: Agent, x: Floats, cache: Floats) -> Indices:
         count = -(-share.blocks.size // self.per_sweep)

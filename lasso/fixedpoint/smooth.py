@@ -28,8 +28,7 @@ class Smooth:
 
     @property
     def columns(self) -> Columns:
-        # A lone row lies both ways, and `lines_of` takes it by columns, as here.
-        return Columns(lines_of(self.matrix), self.rows, self.is_gram)
+        return Columns(lines_of(self.matrix), self.rows, bool(np.ptp(self.rows)), self.is_gram)
 
     def cache(self, scores: Floats) -> Floats:
         """Give the cache, from `Ax`."""

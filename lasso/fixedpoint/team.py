@@ -9,10 +9,10 @@ import numpy as np
 
 import skel
 from lasso.arrays import Floats
-from lasso.fixedpoint.kernels import MISSED, UPDATES
+from lasso.fixedpoint.board import mean_delay, with_logs
 from lasso.fixedpoint.operators import Operator, Pace
 from lasso.fixedpoint.settings import Settings
-from lasso.fixedpoint.shares import TALLY, Round, Share, share_out
+from lasso.fixedpoint.shares import Round, Share, share_out
 
 _GREEDY_ROUNDS = 4  # in a sweep; each one ranks all the blocks
 _MARGIN = 1.001  # the bound on the step is strict
@@ -26,7 +26,7 @@ class Team:
         self._others = len(self._shares) - 1
         self._staleness = 0 if mode == "sync" else settings.staleness if self._others else None
         in_memory = operator.shares_memory and not runtime.remote
-        self._in_place = in_memory and self._staleness != 0
+        self._on_board = in_memory and self._staleness != 0 and self._others > 0
         self._per_sweep = _GREEDY_ROUNDS if settings.rule == "greedy" and mode != "sync" else 1
         if settings.batch is not None:
             self._per_sweep = -(-operator.n_blocks // settings.batch)
@@ -37,7 +37,7 @@ class Team:
         self.restarts = 0
         # Until they are measured, each agent is taken to miss one turn of every other.
         self._rounds_missed = float(self._others)
-        self.delay = self._others * (1.0 if self._in_place else self._batch)
+        self.delay = self._others * (1.0 if self._on_board else self._batch)
 
     @property
     def _batch(self) -> int:
@@ -60,24 +60,25 @@ class Team:
         bound = _MARGIN * (1 + 2 * operator.coupling * self.delay / math.sqrt(operator.n_blocks))
         # A round on a copy is one long update. Dividing by the number of them that overlap is
         # averaging, which is enough however many blocks each holds.
-        return bound if self._in_place else min(bound, 1 + self._rounds_missed)
+        return bound if self._on_board else min(bound, 1 + self._rounds_missed)
 
     def advance(self, x: Floats, cache: Floats, sweeps: int, pace: Pace) -> Floats:
         """Give the iterate some sweeps on from `x`. A lost worker sends them back to `x`."""
         settings, self._legs = self._settings, self._legs + 1
-        state = skel.parameters(np.concatenate([x, cache, [0] * TALLY]), staleness=self._staleness)
+        array = with_logs(x, len(self._shares)) if self._on_board else np.concatenate([x, cache])
+        state = skel.parameters(array, staleness=self._staleness)
         how = settings.rule, settings.mode == "sync", not self._others, self._per_sweep
-        step = Round(*how, pace, (settings.seed, self._legs))
+        step = Round(*how, pace, (settings.seed, self._legs), (x, cache) if self._on_board else None)
         reached = skel.agents(step, over=self._shares, parameters=state)(sweeps * self._per_sweep)
-        self._measure(state, reached[-TALLY:])
+        self._measure(state, reached)
         return reached[: x.size]
 
-    def _measure(self, state: skel.Parameters, tally: Floats) -> None:
+    def _measure(self, state: skel.Parameters, reached: Floats) -> None:
         self.delays.update(state.delays)
         self.lags.update(state.lags)
         self.restarts += state.restarts
-        if self._in_place:
-            self.delay = float(tally[MISSED] / max(tally[UPDATES], 1))
+        if self._on_board:
+            self.delay = mean_delay(reached, self._operator.size)
         else:
             self.delay = state.mean_delay * self._batch
             # A leg's first and last rounds overlap less than those of a longer one will.

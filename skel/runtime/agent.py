@@ -61,8 +61,7 @@ class Agent:
     def live(self) -> NDArray[Any] | None:
         """Give the array itself, or None on a cluster or with a staleness of 0.
 
-        Others change it meanwhile. Write to it with `skel.store.atomic.atomic_add`, or where no
-        other agent does, and do not also `add` there.
+        Others change it meanwhile. Write only to entries that no other agent writes or adds to.
         """
         shared = self._in_memory and not self._synchronous
         return self._link.read(self.index, copy=False) if shared else None

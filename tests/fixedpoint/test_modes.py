@@ -13,6 +13,8 @@ from sklearn.svm import LinearSVC
 
 import skel
 from lasso import fixedpoint as fp
+from lasso.fixedpoint.board import Board, with_logs
+from lasso.fixedpoint.operators import Pace
 
 RULES = ["cyclic", "shuffle", "random", "greedy"]
 MODES = [
@@ -129,14 +131,19 @@ def test_the_step_allows_for_the_measured_delay():
         assert after.step < 1 / (1 + 2 * operator.coupling * before.delay / 30)
 
 
-def test_threads_lose_no_update_to_a_shared_cache():
-    operator = fp.gradient_descent(fp.LeastSquares(sparse.csc_array(np.tile(A[:4], 2000)), b[:4]))
-    x, tally = np.zeros(operator.size), np.zeros(2)
-    cache, pace = operator.cache(x), fp.operators.Pace(caution=1e-6)
-    halves = [np.tile(half, 10) for half in np.split(np.arange(x.size), 2)]
+def test_threads_lose_none_of_each_others_updates():
+    """Each posts far more than a log keeps, and still ends with the other's x and its cache."""
+    f = fp.LeastSquares(sparse.csc_array(np.tile(A[:4], 2000)), b[:4])
+    operator, start = fp.gradient_descent(f), np.zeros(f.size)
+    state, pace = with_logs(start, 2), Pace(caution=1e-6)
+    own = [(start.copy(), b[:4].copy(), pace, Board.over(state, f.size, me, f.size)) for me in (0, 1)]
+    halves = [np.tile(half, 10) for half in np.split(np.arange(f.size), 2)]
     with skel.threads(2):
-        skel.map(lambda half: operator.sweep(half, x, cache, pace, tally))(halves)
-    np.testing.assert_allclose(cache, operator.cache(x), atol=1e-9)
+        skel.map(lambda me: operator.sweep(halves[me], *own[me]))([0, 1])
+    for x, cache, *rest in own:
+        operator.sweep(np.arange(0), x, cache, *rest)
+        assert x.tolist() == state[: f.size].tolist() and np.count_nonzero(x) > f.size / 2
+        np.testing.assert_allclose(cache, b[:4] - f.matrix @ x, atol=1e-9)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])

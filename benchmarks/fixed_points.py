@@ -163,7 +163,7 @@ def stalling(operator):
 
 def stalls():
     """Jacobi also needs more sweeps, so the last column shows the cost of waiting alone."""
-    print("| sparse lasso | sync, s (sweeps) | staleness 0 | async | against sync | against 0 | a sweep, against 0 |")
+    print("| sparse lasso | sync, s (sweeps) | staleness 0 | async | vs sync | vs 0 | per sweep |")
     print("|---|---|---|---|---|---|---|")
     modes = {"mode": "sync"}, {"mode": "async", "staleness": 0}, {"mode": "async"}
     for problem in SparseLasso(50_000, 50_000, 60, 0.01), SparseLasso(20_000, 50_000, 40, 0.05):
@@ -171,7 +171,11 @@ def stalls():
         with skel.threads(2):
             runs = [time_to_gap(problem, fresh, 3, **mode) for mode in modes]
         ratios = " | ".join(f"{time / runs[2][0]:.2f}" for time, _ in runs[:2])
-        print(_row(problem.name, runs), ratios, f"| {runs[1][0] / runs[1][1] / runs[2][0] * runs[2][1]:.2f} |")
+        print(
+            _row(problem.name, runs),
+            ratios,
+            f"| {runs[1][0] / runs[1][1] / runs[2][0] * runs[2][1]:.2f} |",
+        )
 
 
 def staleness():

@@ -39,6 +39,7 @@ class LinearEstimator(BaseEstimator):
     tol: float = 1e-6
     max_iter: int | None = None
     solver: str = "auto"
+    staleness: int | None = 8
     split: str = "auto"
     n_jobs: int | None = None
 

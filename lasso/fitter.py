@@ -17,7 +17,7 @@ from lasso.history import History
 from lasso.losses import Squares
 from lasso.options import Options
 from lasso.problem import Point, Problem
-from lasso.solvers import SOLVERS, Monitor
+from lasso.solvers import Monitor, solver_for
 from lasso.solvers.quick_walk import QuickWalk
 
 _EXACT = 1e-12  # the gap to which a small problem is solved, as that costs next to nothing
@@ -115,7 +115,7 @@ class Fitter:
     def _walk(
         self, alphas: Iterable[float], point: Point, tol: float, started: float | None = None
     ) -> Iterator[tuple[Point, Solution]]:
-        solver, max_iter = SOLVERS[self.options.solver](self.problem), self.options.max_iter
+        solver, max_iter = solver_for(self.problem, self.options), self.options.max_iter
         quick = started is None and max_iter is None and QuickWalk.suits(self.problem)
         shortcut = QuickWalk(self.problem) if quick else None
         for alpha in alphas:

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 PENALTIES = ("elastic-net", "group", "sparse-group")
-SOLVER_NAMES = ("auto", "shotgun", "nesterov")
+SOLVER_NAMES = ("auto", "shotgun", "nesterov", "async")
 SPLITS = ("auto", "rows", "columns", "grid")
 RULES = ("min", "1se")
 MULTI_CLASS = ("multinomial", "ovr")
@@ -32,6 +32,7 @@ class Options:
     fit_intercept: bool = True
     standardize: bool = False
     solver: str = "auto"
+    staleness: int | None = 8  # of the "async" solver
     split: str = "auto"
     tol: float = 1e-6
     max_iter: int | None = None  # None: suits the solver
@@ -60,6 +61,8 @@ class Options:
             _require_number("l1_ratio", ratio, most=1)
         _require_number("tol", self.tol)
         _require_number("eps", self.eps, least=1e-30, most=1)
+        if self.staleness is not None:
+            _require_count("staleness", self.staleness, least=0)
         if self.max_iter is not None:
             _require_count("max_iter", self.max_iter)
         if isinstance(self.alphas, Real):
@@ -90,6 +93,7 @@ def _require_number(name: str, value: Any, least: float = 0, most: float = math.
         raise ValueError(f"{name} must be a number, {bounds}, not {value!r}")
 
 
-def _require_count(name: str, value: Any) -> None:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number above 0, not {value!r}")
+def _require_count(name: str, value: Any, least: int = 1) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        bound = "above 0" if least else "that is not negative"
+        raise ValueError(f"{name} must be a whole number {bound}, not {value!r}")

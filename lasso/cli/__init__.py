@@ -96,6 +96,7 @@ def _add_training(parser: argparse.ArgumentParser) -> None:
     add("--alphas", type=positive_int, default=100, metavar="N", help="how many (default: 100)")
     add("--eps", type=float, default=1e-3, help="the last alpha over the first (default: 0.001)")
     add("--solver", choices=SOLVER_NAMES, default="auto")
+    add("--staleness", type=int, default=8, metavar="S", help="of the async solver (default: 8)")
     add("--tol", type=float, default=1e-6, help="the relative duality gap (default: 1e-6)")
     add("--max-iter", type=positive_int, metavar="N", help="stop after so many iterations")
     commands.add_table_options(parser, formats=_FORMATS)

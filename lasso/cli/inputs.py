@@ -75,6 +75,7 @@ def options_of(args: Namespace, features: Features) -> Options:
         fit_intercept=not args.no_intercept,
         standardize=not args.no_standardize,
         solver=args.solver,
+        staleness=args.staleness,
         tol=args.tol,
         max_iter=args.max_iter,
         alphas=args.alphas,

@@ -68,7 +68,9 @@ class Team:
         array = with_logs(x, len(self._shares)) if self._on_board else np.concatenate([x, cache])
         state = skel.parameters(array, staleness=self._staleness)
         how = settings.rule, settings.mode == "sync", not self._others, self._per_sweep
-        step = Round(*how, pace, (settings.seed, self._legs), (x, cache) if self._on_board else None)
+        step = Round(
+            *how, pace, (settings.seed, self._legs), (x, cache) if self._on_board else None
+        )
         reached = skel.agents(step, over=self._shares, parameters=state)(sweeps * self._per_sweep)
         self._measure(state, reached)
         return reached[: x.size]

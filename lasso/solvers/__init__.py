@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Protocol
 
+from lasso.options import Options
 from lasso.problem import Point, Problem
 from lasso.solvers.monitor import Monitor
 from lasso.solvers.nesterov import Nesterov
@@ -27,4 +28,13 @@ SOLVERS: dict[str, Callable[[Problem], Solver]] = {
     "nesterov": Nesterov,
 }
 
-__all__ = ["SOLVERS", "Monitor", "Solver"]
+
+def solver_for(problem: Problem, options: Options) -> Solver:
+    if options.solver != "async":
+        return SOLVERS[options.solver](problem)
+    from lasso.solvers.asynchronous import Asynchronous  # other fits need not load it
+
+    return Asynchronous(problem, options.staleness)
+
+
+__all__ = ["SOLVERS", "Monitor", "Solver", "solver_for"]

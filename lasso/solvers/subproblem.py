@@ -61,7 +61,7 @@ class Subproblem:
         w, accurate = descend(quadratic, effort, seed=self._steps * self._shuffles)
         if not accurate or (need < 1e-8 and problem.design.is_small):  # one step to full precision
             w = self._polish(problem, quadratic, row_curvature, w)
-        return self._search(problem, point, quadratic, w)
+        return self._search(problem, point, penalty, w)
 
     def _pack(
         self, problem: Problem, penalty: Penalty, row_curvature: Floats
@@ -101,9 +101,9 @@ class Subproblem:
         hessian = problem.design.gram(self.members[covered], row_curvature, problem.fit_intercept)
         return polish(hessian, quadratic.slopes[covered], quadratic.penalty, quadratic.anchor, w)
 
-    def _search(self, problem: Problem, point: Point, quadratic: Quadratic, w: Floats) -> Point:
+    def _search(self, problem: Problem, point: Point, penalty: Penalty, w: Floats) -> Point:
         """Go as far towards `w` as lowers the objective: all the way, if the loss is quadratic."""
-        anchor, penalty = quadratic.anchor, quadratic.penalty
+        anchor = point.w[self.members]
         before = point.loss + penalty.value(anchor)
         change = self.columns.combine((w - anchor) * self.scales)
         for _ in range(30):

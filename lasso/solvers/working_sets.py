@@ -50,8 +50,11 @@ class WorkingSets:
         churn = held.lacks(groups[monitor.pulls[groups] > 1]) if held else 1.0
         if held is None or not held.suits(groups):
             held = self._subproblem = None  # frees its columns first
-            held = self._subproblem = Subproblem(problem, self._shuffle(groups), self._excess)
+            held = self._subproblem = self._cut_down(problem, self._shuffle(groups))
         return held.improve(problem, point, monitor.need, churn)
+
+    def _cut_down(self, problem: Problem, groups: Indices) -> Subproblem:
+        return Subproblem(problem, groups, self._excess)
 
     def _choose(self, problem: Problem, pulls: Floats) -> Indices:
         """The active groups, and at most as many again of those that are pulled hardest."""

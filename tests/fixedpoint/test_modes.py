@@ -136,7 +136,9 @@ def test_threads_lose_none_of_each_others_updates():
     f = fp.LeastSquares(sparse.csc_array(np.tile(A[:4], 2000)), b[:4])
     operator, start = fp.gradient_descent(f), np.zeros(f.size)
     state, pace = with_logs(start, 2), Pace(caution=1e-6)
-    own = [(start.copy(), b[:4].copy(), pace, Board.over(state, f.size, me, f.size)) for me in (0, 1)]
+    own = [
+        (start.copy(), b[:4].copy(), pace, Board.over(state, f.size, me, f.size)) for me in (0, 1)
+    ]
     halves = [np.tile(half, 10) for half in np.split(np.arange(f.size), 2)]
     with skel.threads(2):
         skel.map(lambda me: operator.sweep(halves[me], *own[me]))([0, 1])

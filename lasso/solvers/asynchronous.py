@@ -1,0 +1,78 @@
+"""Working sets whose subproblems are solved by asynchronous coordinate updates."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from lasso.arrays import Floats, Indices, Matrix
+from lasso.designs.moments import column_moments
+from lasso.fixedpoint import LeastSquares, forward_backward
+from lasso.fixedpoint.settings import Settings
+from lasso.fixedpoint.solving import search
+from lasso.problem import Point, Problem
+from lasso.solvers.subproblem import Subproblem
+from lasso.solvers.working_sets import WorkingSets
+
+_ROUGH, _FINE = 0.1, 1e-3  # accuracies for a set that is still changing, and for one that is not
+_MOST_SWEEPS = 1000
+_LEAST_CURVATURE = 1e-6  # as a share of its bound
+
+
+class Asynchronous(WorkingSets):
+    """Between checks of the gap, agents minimise the loss's quadratic model at their own pace."""
+
+    def __init__(self, problem: Problem, staleness: int | None = 8) -> None:
+        super().__init__(problem)
+        self._settings = Settings(
+            "shuffle", "async", staleness, 1.0, _ROUGH, _MOST_SWEEPS, from_start=True
+        )
+
+    def _cut_down(self, problem: Problem, groups: Indices) -> Subproblem:
+        subproblem = _ByAgents(problem, groups, self._excess)
+        subproblem.settings = self._settings
+        return subproblem
+
+
+class _ByAgents(Subproblem):
+    settings: Settings
+
+    def improve(self, problem: Problem, point: Point, need: float, churn: float) -> Point:
+        loss, free = problem.loss, int(problem.fit_intercept)
+        penalty, anchor = problem.penalty.take(self.groups), point.w[self.members]
+        weights = np.maximum(loss.curvature(point.scores), _LEAST_CURVATURE * loss.max_curvature)
+        matrix = _with_intercept(self._matrix(), weights) if free else self._matrix()
+        start = np.append(anchor, np.zeros(free))
+        target = matrix @ start + point.residual / np.maximum(weights, 1e-300)
+        operator = forward_backward(LeastSquares(matrix, target, weights), penalty, free=free)
+        accuracy = max(min(3 * churn, _ROUGH), _FINE, min(0.3 * need, _ROUGH))
+        reached = search(operator, start, replace(self.settings, tol=accuracy)).x
+        return self._search(problem, point, penalty, reached[: anchor.size])
+
+    def _matrix(self) -> Matrix:
+        lines = self.columns
+        if lines.positions is None:
+            return lines.to_dense().T * self.scales
+        lengths = lines.stops - lines.starts
+        bounds = np.append(0, np.cumsum(lengths))
+        entries = np.repeat(lines.starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+        values = lines.values[entries] * np.repeat(self.scales, lengths)
+        shape = lines.length, lengths.size
+        return sparse.csc_array((values, lines.positions[entries], bounds), shape)
+
+
+def _with_intercept(matrix: Matrix, weights: Floats) -> Matrix:
+    """Add a column of ones, and centre the columns that are nearly parallel to it.
+
+    A sparse one of those is more than half full already.
+    """
+    moments, ones = column_moments(matrix, weights), np.ones((weights.size, 1))
+    squares = moments.squares(centred=True)
+    if not sparse.issparse(matrix):
+        return np.hstack([(matrix - moments.means) * (squares > 0), ones])
+    shifts = moments.means * (moments.weight * moments.means**2 > squares)
+    if shifts.any():
+        matrix = (matrix - sparse.csc_array(ones) @ sparse.csc_array(shifts[None])) * (squares > 0)
+    return sparse.hstack([sparse.csc_array(matrix), sparse.csc_array(ones)], format="csc")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +13,18 @@ from c45.model import TreeModel
 from c45.options import Options
 from skel.mining import commands
 from skel.mining.output import check_output, json_text
-from skel.mining.predictions import write_predictions
+from skel.mining.predictions import Lines, csv_lines, is_terminal, write_lines
 from skel.mining.terminal import printable, progress_bar
-from skel.tables import DataError, encode_as, read_table, source_files
+from skel.tables import DataError, Table, open_table, read_table
 from skel.tables.files import naming
+from skel.tables.frames import Frame
+from skel.tables.partitioned.files import input_files
+from skel.tables.partitioned.streaming import TableStream
 from skel.tables.problems import counted, require_columns
 
 if TYPE_CHECKING:
-    from c45.summary import Sample
+    from c45.samples import HeldOut
+    from c45.sources import SpreadCases
     from c45.training import Cases
 
 _FEW_CLASSES = 20
@@ -33,7 +38,7 @@ def fit(args: argparse.Namespace) -> None:
 
     data = args.data or Path(f"{args.stem}.data")
     test_file = data.with_suffix(".test") if args.unseen else args.test
-    check_output(args.output, [*source_files(data), *source_files(test_file or data)])
+    check_output(args.output, input_files(data, test_file))
     with commands.runtime(args), progress_bar() as progress:
         progress("reading", 0)
         cases = _read_cases(data, args)
@@ -64,59 +69,69 @@ def _options(args: argparse.Namespace) -> Options:
     )
 
 
-def _read_cases(path: Path, args: argparse.Namespace) -> Cases:
+def _read_cases(path: Path, args: argparse.Namespace) -> Cases | SpreadCases:
     from c45.training import prepare
 
     with naming(path):
+        if files := commands.table_in_parts(path, args):
+            from c45.sources import prepare_parts
+
+            cases = prepare_parts(files, args.target, None, _options(args))
+            if not any(isinstance(level, str | bool) for level in cases.target.levels):
+                _refuse_continuous(cases.target.name, cases.target.levels, cases.table.n_rows)
+            return cases
         X, y = commands.split_target(read_table(path, **commands.table_options(args)), args.target)
-        if _looks_continuous(y):
-            raise DataError(
-                f"the target {y.name!r} is continuous, and a tree needs classes; choose another "
-                f"with --target, or pass --categorical {y.name!r} if its numbers are classes"
-            )
+        if not isinstance(y.dtype, pd.CategoricalDtype):
+            _refuse_continuous(str(y.name), y.dropna().unique(), len(y))
         return prepare(X, y)
 
 
-def _looks_continuous(y: pd.Series) -> bool:
+def _refuse_continuous(name: str, values: Any, n_rows: int) -> None:
     """A file cannot say whether whole numbers are classes, but prices show by their variety."""
-    if isinstance(y.dtype, pd.CategoricalDtype):
-        return False
-    values = y.dropna().unique()
-    varied = len(values) > max(_FEW_CLASSES, min(len(y) // 2, _MANY_CLASSES))
-    return varied or bool((values % 1).any())
+    varied = len(values) > max(_FEW_CLASSES, min(n_rows // 2, _MANY_CLASSES))
+    if varied or any(value % 1 for value in values):
+        raise DataError(
+            f"the target {name!r} is continuous, and a tree needs classes; choose another "
+            f"with --target, or pass --categorical {name!r} if its numbers are classes"
+        )
 
 
-def _read_test(path: Path, cases: Cases, args: argparse.Namespace) -> Sample:
-    from c45.summary import unseen_sample
+def _read_test(path: Path, cases: Cases | SpreadCases, args: argparse.Namespace) -> HeldOut:
+    from c45.samples import HeldOut
 
-    schema, target = cases.table.schema, cases.target
-    with naming(path):
-        frame = read_table(path, schema=schema, **commands.table_options(args, scoring=True))
-        require_columns([target.name], list(frame.columns))
-        return unseen_sample(str(path), encode_as(frame, schema), frame[target.name], target)
+    files = open_table(path, **commands.table_options(args, scoring=True))
+    return HeldOut(files, cases.table.schema, cases.target)
 
 
 def predict(args: argparse.Namespace) -> None:
-    check_output(args.output, [args.model, *source_files(args.data)])
+    check_output(args.output, [args.model, *input_files(args.data)])
     model = TreeModel.load(args.model)
-    with commands.runtime(args), progress_bar() as progress, naming(args.data):
-        progress("reading", 0)
-        options = commands.table_options(args, scoring=True)
-        frame = read_table(args.data, schema=model.schema, **options)
-        require_columns([args.id] if args.id else [], list(frame.columns))
-        progress("classifying", 0.5)
-        probabilities = model.probabilities(model.encode(frame))
+    files = open_table(args.data, **commands.table_options(args, scoring=True))
+    on_terminal = is_terminal(args.output)
+    work = functools.partial(_predictions, model, args.id, args.probabilities, on_terminal)
+    with commands.runtime(args), progress_bar(shown=not on_terminal) as progress:
+        runs = TableStream(files, model.schema).map(
+            work, functools.partial(progress, "classifying")
+        )
+        n_rows = write_lines(runs, args.output)
+    if args.output and args.output.is_file():
+        print(f"Wrote {counted(n_rows, 'prediction')} to {printable(args.output)}")
+
+
+def _predictions(
+    model: TreeModel, id: str | None, in_full: bool, on_terminal: bool, frame: Frame, table: Table
+) -> Lines:
+    require_columns([id] if id else [], frame.names)
+    probabilities = model.probabilities(table)
     classes = pd.Index(model.target.levels, dtype=object)
     columns: dict[str, Any] = {
         "prediction": pd.Categorical.from_codes(model.choose(probabilities), classes)
     }
-    if args.probabilities:
+    if in_full:
         columns |= {f"probability_{name}": probabilities[:, k] for k, name in enumerate(classes)}
-    if args.id in columns:
-        raise DataError(f"--id cannot be {args.id!r}, which is a column of the output")
-    write_predictions({args.id: frame[args.id]} | columns if args.id else columns, args.output)
-    if args.output and args.output.is_file():
-        print(f"Wrote {counted(len(frame), 'prediction')} to {printable(args.output)}")
+    if id in columns:
+        raise DataError(f"--id cannot be {id!r}, which is a column of the output")
+    return csv_lines({id: frame.only(id).columns[0]} | columns if id else columns, on_terminal)
 
 
 def show(args: argparse.Namespace) -> None:

@@ -54,7 +54,7 @@ def _number(low: float, high: float) -> Callable[[str], float]:
 
 def _fit_options(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True).add_argument
-    source("data", nargs="?", type=Path, metavar="DATA", help="a CSV, TSV or C4.5 .data file")
+    source("data", nargs="?", type=Path, metavar="DATA", help="a table's file, folder or glob")
     source("-f", dest="stem", metavar="STEM", help="read STEM.data and STEM.names")
     add = parser.add_argument
     add("--target", metavar="COLUMN", help="the column to predict (default: the last)")

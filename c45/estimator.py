@@ -18,8 +18,10 @@ import skel
 from c45.model import TreeModel
 from c45.options import Options
 from c45.training import prepare, train
-from skel.tables import Level, Table, class_array, encode_as
+from skel.mining.in_parts import each_class, part_by_part
+from skel.tables import Level, Schema, Table, class_array, encode_as
 from skel.tables.levels import sort_key
+from skel.tables.partitioned import is_partitioned
 from skel.tables.schema import default_names
 
 
@@ -97,20 +99,31 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
 
         `sample_weight` counts cases: a whole weight equals repeating the row, and zero equals
         dropping it. Weights that average less than 1 are scaled to average 1.
+
+        `X` may also be the path of a folder, a glob or a large file. For those, and for a Dask
+        frame, `y` and `sample_weight` may name columns.
         """
         options = Options(**{f.name: getattr(self, f.name) for f in dataclasses.fields(Options)})
-        if getattr(y, "shape", ())[1:] == (1,):
+        if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             message = "A column-vector y was passed when a 1d array was expected"
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         with skel.limit(self.n_jobs):
-            return self._adopt(train(prepare(X, y, sample_weight), options).final)
+            if is_partitioned(X):
+                from c45.sources import prepare_parts
 
+                cases = prepare_parts(X, y, sample_weight, options)
+            else:
+                cases = prepare(X, y, sample_weight)
+            return self._adopt(train(cases, options).final)
+
+    @part_by_part(lambda self: self.classes_)
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's class. Columns match by name; an unseen level counts as unknown."""
         with skel.limit(self.n_jobs):
             table = self._encode(X)
             return class_array(self.model_.target).take(self.model_.classify(table))
 
+    @part_by_part(each_class)
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         with skel.limit(self.n_jobs):
             table = self._encode(X)
@@ -143,6 +156,9 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     def _fitted(self) -> TreeModel:
         check_is_fitted(self, "model_")
         return self.model_
+
+    def _schema(self) -> Schema:
+        return self._fitted().schema
 
     def _encode(self, X: Any) -> Table:
         return self._fitted().encode(X, owner=type(self).__name__)

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from c45.learn import learn
+from c45.learn import Trees, learn
 from c45.model import TreeModel
 from c45.options import Options
 from skel.mining.terminal import Progress
 from skel.tables import Column, Table, check_weights, encode, encode_classes
 from skel.tables.frames import split_columns
+
+if TYPE_CHECKING:
+    from c45.sources import SpreadCases
 
 
 class Cases(NamedTuple):
@@ -23,6 +26,11 @@ class Cases(NamedTuple):
     target: Column
     labels: NDArray[Any]
     weights: NDArray[np.float64] | None  # None if each row counts once
+
+    def learn(self, options: Options, progress: Progress | None) -> Trees:
+        table, target, labels, weights = self
+        n_classes = len(target.levels)
+        return learn(table.columns, table.n_levels, labels, n_classes, weights, options, progress)
 
 
 class Models(NamedTuple):
@@ -43,22 +51,22 @@ def prepare(X: Any, y: Any, sample_weight: Any = None) -> Cases:
         if not weights.all():
             rows = np.flatnonzero(weights)
             weights = weights[rows]
-        weights = _as_case_counts(weights)
+        unit = weight_unit(weights.min(), weights.max(), weights.mean())
+        weights = None if unit is None else weights / unit
     table = encode(frame, rows=rows)
     return Cases(table, *encode_classes(y, frame.n_rows, rows=rows), weights)
 
 
-def _as_case_counts(weights: NDArray[np.float64]) -> NDArray[np.float64] | None:
-    """Scale weights that average less than 1, lest normalised weights give a single leaf."""
-    if weights.min() == weights.max() <= 1:
-        return None
-    return weights / min(weights.mean(), 1.0)
+def weight_unit(least: float, greatest: float, mean: float) -> float | None:
+    """Give the weight of one case, or None if each row is one.
+
+    Weights that average less than 1 are scaled up, lest normalised weights give a single leaf.
+    """
+    return None if least == greatest <= 1 else min(mean, 1.0)
 
 
-def train(cases: Cases, options: Options, progress: Progress | None = None) -> Models:
-    table, target, labels, weights = cases
-    n_classes = len(target.levels)
-    trees = learn(table.columns, table.n_levels, labels, n_classes, weights, options, progress)
+def train(cases: Cases | SpreadCases, options: Options, progress: Progress | None = None) -> Models:
+    table, target, trees = cases.table, cases.target, cases.learn(options, progress)
     unpruned = TreeModel(table.schema, target, replace(options, prune=False), trees.unpruned)
     if trees.pruned is None:
         return Models(unpruned, None)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from skel.store.mutable import Parameters, parameters
     from skel.store.scanning import scan
     from skel.store.sorting import sort
-    from skel.tables import read_sparse, read_table
+    from skel.tables import open_table, read_sparse, read_table
 
 __version__ = "0.1.0"
 
@@ -52,6 +52,7 @@ __all__ = [
     "limit",
     "loop",
     "map",
+    "open_table",
     "parameters",
     "partition",
     "pipe",
@@ -74,6 +75,7 @@ _LAZY = {
     "Parameters": "skel.store.mutable",
     "agents": "skel.skeletons.asynchronous",
     "parameters": "skel.store.mutable",
+    "open_table": "skel.tables",
     "partition": "skel.store.layout",
     "read_sparse": "skel.tables",
     "read_table": "skel.tables",

@@ -17,12 +17,18 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import skel
+from skel.mining import spilling
 from skel.mining.terminal import printable
+from skel.tables.memory import TooLarge, size_text
 from skel.tables.options import FORMATS, ReadOptions
-from skel.tables.problems import DataError, require_columns
+from skel.tables.problems import DataError, require_columns, warn
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import pandas as pd
+
+    from skel.tables.partitioned.files import TableFiles
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
@@ -55,6 +61,12 @@ def add_runtime_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
     add = group.add_argument
     add("--workers", type=positive_int, metavar="N", help="use N workers (default: every core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler, not on threads")
+    add(
+        "--memory-limit",
+        type=spilling.size,
+        metavar="SIZE",
+        help="run on local processes of at most SIZE each, such as 2GB, which spill to disk",
+    )
     return group
 
 
@@ -95,6 +107,15 @@ def table_options(args: argparse.Namespace, *, scoring: bool = False) -> dict[st
     return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 
+def table_in_parts(path: Path, args: argparse.Namespace) -> TableFiles | None:
+    """Open a training table that the workers should read, or give None if the caller should."""
+    files = skel.open_table(path, **table_options(args))
+    if args.memory_limit:
+        spilling.require_disk(sum(piece.n_bytes for piece in files.pieces()), args.memory_limit)
+        return files
+    return None if files.is_small() else files
+
+
 def split_target(frame: pd.DataFrame, target: str | None) -> tuple[pd.DataFrame, pd.Series]:
     """Part a table into its other columns and its target, by default the last column."""
     if target is not None:
@@ -110,9 +131,13 @@ def split_target(frame: pd.DataFrame, target: str | None) -> tuple[pd.DataFrame,
 
 @contextmanager
 def runtime(args: argparse.Namespace) -> Iterator[None]:
-    """Run the block where `--workers` and `--scheduler` say."""
+    """Run the block where `--workers`, `--scheduler` and `--memory-limit` say."""
     with ExitStack() as stack:
-        if args.scheduler:
+        if args.scheduler and args.memory_limit:
+            raise DataError("--memory-limit is for local workers; a scheduler's have their own")
+        if args.memory_limit:
+            stack.enter_context(spilling.spilling(args.workers, args.memory_limit))
+        elif args.scheduler:
             stack.enter_context(skel.cluster(args.scheduler))
             stack.enter_context(skel.limit(args.workers))
         elif args.workers:
@@ -141,7 +166,7 @@ def main(parser: Parser, argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say("note", message)
-            args.run(args)
+            _run_or_spill(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -154,6 +179,17 @@ def main(parser: Parser, argv: Sequence[str] | None = None) -> int:
         say("error", _describe(error))
         return 1
     return 0
+
+
+def _run_or_spill(args: argparse.Namespace) -> None:
+    """Start again on workers that spill, if the table turns out not to fit in memory."""
+    try:
+        return args.run(args)
+    except TooLarge as error:
+        needed, free = size_text(error.needed), size_text(error.free)
+    args.workers, args.memory_limit = spilling.limit_that_fits(args.workers)
+    warn(f"the table needs about {needed} of memory and {free} is free, so it will spill to disk")
+    return args.run(args)
 
 
 def _spare_the_collector() -> None:

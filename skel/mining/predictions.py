@@ -6,10 +6,10 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -35,10 +35,35 @@ def inert(text: str) -> str:
     return f"'{text}" if risky and not _HARMLESS.fullmatch(text) else text
 
 
+class Lines(NamedTuple):
+    """Some rows as CSV."""
+
+    header: bytes
+    body: bytes
+    n_rows: int
+
+
 def write_predictions(columns: Mapping[str, Any], path: Path | None) -> None:
     """Write columns of numbers, text or categories to `path`, or to standard output."""
-    on_terminal = path is None and sys.stdout.isatty()
+    write_lines([csv_lines(columns, is_terminal(path))], path)
 
+
+def write_lines(runs: Iterable[Lines], path: Path | None) -> int:
+    """Write runs of rows as they come, below one header. Return the number of rows."""
+    n_rows = 0
+    sys.stdout.flush()
+    with nullcontext(sys.stdout.buffer) if path is None else atomic_write(path) as stream:
+        for index, run in enumerate(runs):
+            stream.writelines([run.body] if index else [run.header, run.body])
+            n_rows += run.n_rows
+    return n_rows
+
+
+def is_terminal(path: Path | None) -> bool:
+    return path is None and sys.stdout.isatty()
+
+
+def csv_lines(columns: Mapping[str, Any], on_terminal: bool) -> Lines:
     def safe(text: object) -> str:
         return inert(printable(text) if on_terminal else str(text))
 
@@ -55,7 +80,6 @@ def write_predictions(columns: Mapping[str, Any], path: Path | None) -> None:
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(map(safe, columns))
     options = arrow_csv.WriteOptions(include_header=False, quoting_style=quoting, batch_size=65536)
-    sys.stdout.flush()
-    with nullcontext(sys.stdout.buffer) if path is None else atomic_write(path) as stream:
-        stream.write(header.getvalue().encode())
-        arrow_csv.write_csv(pa.table(arrays, names=list(columns)), stream, options)
+    table, body = pa.table(arrays, names=list(columns)), io.BytesIO()
+    arrow_csv.write_csv(table, body, options)
+    return Lines(header.getvalue().encode(), body.getvalue(), table.num_rows)

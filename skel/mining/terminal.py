@@ -87,9 +87,9 @@ class Page:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(shown: bool = True) -> Iterator[Progress]:
     """Yield `progress(stage, share done)`, which draws a bar if the work is long and watched."""
-    if not sys.stderr.isatty():
+    if not (shown and sys.stderr.isatty()):
         yield lambda stage, share: None
         return
     from rich import progress

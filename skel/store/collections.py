@@ -23,7 +23,7 @@ def from_dask(data: Any, counts: tuple[int, int] | None, axis: Axis, like: Block
         raise ValueError("a Dask frame can only be cut by rows, and not like= other blocks")
     if counts is not None and counts[0] != data.npartitions:
         data = data.repartition(npartitions=counts[0])
-    return _blocks(data, data.to_delayed())
+    return blocks_of_chunks(data, data.to_delayed())
 
 
 def _from_array(
@@ -48,7 +48,7 @@ def _from_array(
     array = array.rechunk(chunks) if chunks else array
     down, across = (*array.numblocks, 1)[:2]
     spans = _spans([array.chunks[along] for along in cut_along])
-    return _blocks(
+    return blocks_of_chunks(
         array, list(array.to_delayed().flat), axis=axis, grid=(down, across), spans=spans
     )
 
@@ -64,7 +64,7 @@ def _spans(chunks: list[tuple[Any, ...]]) -> list[Any] | None:
     return spans[0] if len(spans) == 1 else list(itertools.product(*spans))
 
 
-def _blocks(collection: Any, chunks: list[Any], **arrangement: Any) -> Blocks:
+def blocks_of_chunks(collection: Any, chunks: list[Any], **arrangement: Any) -> Blocks:
     """Compute all the chunks together, so that steps which they share are done once."""
     distributed, runtime = sys.modules.get("distributed"), current()
     sources = distributed.futures_of(collection) if distributed else []

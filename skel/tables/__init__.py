@@ -11,6 +11,7 @@ from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Level, Schema
 if TYPE_CHECKING:
     from skel.tables.encoding import Table, encode, encode_as
     from skel.tables.libsvm import SparseLayout, read_libsvm, read_sparse
+    from skel.tables.partitioned.files import open_table
     from skel.tables.reading import read_table, source_files
     from skel.tables.targets import (
         check_weights,
@@ -37,6 +38,7 @@ __all__ = [
     "encode_classes",
     "encode_classes_as",
     "numeric_target",
+    "open_table",
     "read_libsvm",
     "read_sparse",
     "read_table",
@@ -46,6 +48,7 @@ __all__ = [
 _MODULES = {
     "encoding": "Table encode encode_as",
     "libsvm": "SparseLayout read_libsvm read_sparse",
+    "partitioned.files": "open_table",
     "reading": "read_table source_files",
     "targets": "check_weights class_array encode_classes encode_classes_as numeric_target",
 }

@@ -23,6 +23,9 @@ class Frame(NamedTuple):
     n_rows: int
     named: bool  # False if the names are ours
 
+    def only(self, name: str) -> Frame:
+        return self._replace(names=[name], columns=[self.columns[self.names.index(name)]])
+
 
 def split_columns(table: Any) -> Frame:
     if isinstance(table, Frame):
@@ -45,6 +48,8 @@ def split_columns(table: Any) -> Frame:
 
 def single_column(values: Any, default_name: str) -> tuple[str, Values]:
     """Return the name and values of a series, a sequence or a table of one column."""
+    if isinstance(values, Frame):
+        return values.names[0], values_of(values.columns[0])
     values = _in_memory(values)
     if not isinstance(values, pd.Categorical | pa.Array | pa.ChunkedArray):
         values = values if hasattr(values, "shape") else _as_array(values)
@@ -58,6 +63,8 @@ def single_column(values: Any, default_name: str) -> tuple[str, Values]:
 
 
 def values_of(column: Any) -> Values:
+    if isinstance(column, Coded):
+        return column
     if isinstance(column, pd.Series | pd.Index):
         return column.to_numpy() if isinstance(column.dtype, np.dtype) else values_of(column.array)
     if isinstance(column, pd.Categorical):

@@ -5,9 +5,12 @@ from __future__ import annotations
 import difflib
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 _LONGEST_QUOTE = 60
+_collected: ContextVar[list[str] | None] = ContextVar("skel.warnings", default=None)
 
 
 class DataError(ValueError):
@@ -30,7 +33,21 @@ class CellError(DataError):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=3)
+    if (collected := _collected.get()) is None:
+        warnings.warn(message, DataWarning, stacklevel=3)
+    else:
+        collected.append(message)
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """Keep this thread's warnings in a list, instead of showing them."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -85,7 +85,7 @@ def test_polars_and_dask_frames_give_the_same_tree(sample):
     for convert in (pl.from_pandas, lambda data: dd.from_pandas(data, npartitions=3)):
         model = C45Classifier().fit(convert(X), convert(y))
         assert model.to_dict() == expected.to_dict()
-        assert model.predict(convert(X)).tolist() == expected.predict(X).tolist()
+        assert np.asarray(model.predict(convert(X))).tolist() == expected.predict(X).tolist()
 
 
 def test_whole_weights_equal_repeating_and_dropping_rows(sample):

@@ -1,0 +1,78 @@
+"""An estimator's predictions for a table that comes in parts."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skel.tables import DataError, Schema
+from skel.tables.partitioned import is_partitioned
+from skel.tables.problems import require_columns
+from skel.tables.schema import default_names
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def part_by_part(example: Callable[[Any], NDArray[Any]]) -> Callable[[Method], Method]:
+    """Let a method such as `predict` be lazy on a Dask collection, and take a table in files.
+
+    `example(estimator)` has the type of its results and, if each row has several, their width.
+    """
+
+    def decorate(method: Method) -> Method:
+        @functools.wraps(method)
+        def wrapper(self: Any, X: Any) -> Any:
+            if not is_partitioned(X):
+                return method(self, X)
+            schema = self._schema()  # raises unless it is fitted
+            predict = getattr(copy.copy(self), method.__name__)  # a later fit must not change it
+            if not hasattr(X, "__dask_graph__"):
+                return _from_files(predict, X, schema)
+            from skel.tables.partitioned.lazy import predict_lazily
+
+            _check_columns(X, schema, self.n_features_in_, type(self).__name__)
+            return predict_lazily(predict, X, example(self), getattr(self, "classes_", ()))
+
+        return cast(Method, wrapper)
+
+    return decorate
+
+
+def each_class(estimator: Any) -> NDArray[np.float64]:
+    """The example for a method that gives a number for each class."""
+    return np.empty((0, len(estimator.classes_)))
+
+
+def _check_columns(X: Any, schema: Schema, n_columns: int, owner: str) -> None:
+    """Refuse the wrong columns now, and not when the result is computed."""
+    names: Sequence[str] = [column.name for column in schema]
+    if X.ndim != 2:
+        raise DataError(f"X must be a table of rows and columns, not of {X.ndim} dimensions")
+    if hasattr(X, "columns") and names != default_names(len(names)):
+        require_columns(names, [str(name) for name in X.columns])
+    elif not hasattr(X, "columns") and X.shape[1] != n_columns:
+        raise DataError(
+            f"X has {X.shape[1]} features, but {owner} is expecting {n_columns} features as input"
+        )
+
+
+def _from_files(predict: Callable[[Any], NDArray[Any]], X: Any, schema: Schema) -> NDArray[Any]:
+    from skel.tables.partitioned.files import TableFiles, open_table
+    from skel.tables.partitioned.streaming import PIECE_BYTES, stream_pieces
+
+    files = X if isinstance(X, TableFiles) else open_table(X)
+    work = functools.partial(_from_piece, predict, schema)
+    results = [r for r in stream_pieces(files.pieces(PIECE_BYTES), work) if r is not None]
+    if not results:
+        raise DataError(f"{files.path}: the table has no rows")
+    return np.concatenate(results)
+
+
+def _from_piece(predict: Callable[[Any], NDArray[Any]], schema: Schema, piece: Any) -> Any:
+    rows = piece.read(schema or None)
+    return None if rows is None else predict(rows)

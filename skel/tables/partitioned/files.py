@@ -1,0 +1,129 @@
+"""A table in a folder, in the files that a glob matches, or in one large file."""
+
+from __future__ import annotations
+
+import errno
+import glob
+import os
+import re
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import skel
+from skel.tables.files import naming
+from skel.tables.memory import fits_in_memory
+from skel.tables.options import ReadOptions
+from skel.tables.partitioned.pieces import Piece
+from skel.tables.partitioned.text_pieces import text_pieces
+from skel.tables.problems import DataError, collecting_warnings, counted, quoted, warn
+from skel.tables.reading import source_files
+
+_PARQUET = {".parquet", ".parq", ".pq"}
+_TEXT = {".csv", ".tsv", ".tab", ".txt", ".part", ".data", ".test"}
+_PIECE_BYTES = 1 << 25
+_MEMORY_PER_BYTE = 20  # of text, in a learner, if each cell is one digit
+_PIECES_IN_MEMORY = 48  # a piece of text takes some ten times its size while it is read
+
+
+@dataclass(frozen=True)
+class TableFiles:
+    """A table that is read a piece at a time, when and where it is needed."""
+
+    path: Path
+    options: ReadOptions
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    @property
+    def is_one_file(self) -> bool:
+        return self.path.exists() and not self.path.is_dir()
+
+    def files(self) -> list[Path]:
+        """List the files in the order of their rows: by name, with part 2 before part 10."""
+        if self.is_one_file:
+            return [self.path]
+        matches = [str(self.path)] if self.path.is_dir() else _matches(self.path)
+        files = {file for match in map(Path, matches) for file in _files_at(match)}
+        files -= {other for file in files for other in source_files(file)[1:]}
+        if not files:
+            raise DataError(f"{self.path} holds no Parquet or CSV file")
+        return sorted(files, key=_natural_order)
+
+    def is_small(self) -> bool:
+        """Tell whether this is one text file that can be read whole and fitted in the caller."""
+        if not self.is_one_file or is_parquet(self.path):
+            return False
+        return fits_in_memory(_MEMORY_PER_BYTE * self.path.stat().st_size)
+
+    def pieces(self, most_bytes: int = _PIECE_BYTES) -> list[Piece]:
+        """Cut the files into pieces that a worker reads at ease."""
+        memory = skel.current().memory or _PIECE_BYTES * _PIECES_IN_MEMORY
+        n_bytes = min(most_bytes, memory // _PIECES_IN_MEMORY)
+        return [piece for file in self.files() for piece in self._cut(file, n_bytes)]
+
+    def _cut(self, file: Path, n_bytes: int) -> list[Piece]:
+        size = file.stat().st_size
+        with naming(file):
+            if is_parquet(file):
+                from skel.tables.partitioned.parquet_pieces import parquet_pieces
+
+                return parquet_pieces(file, self.options, 2 * n_bytes)
+            if (self.is_one_file and size <= n_bytes) or not _is_plain_text(file, self.options):
+                return [Piece(file, self.options, size)]
+            return text_pieces(file, self.options, n_bytes)
+
+
+def open_table(path: str | PathLike[str], **options: Any) -> TableFiles:
+    """Name a folder, a glob or one large file of Parquet or CSV rows, for an estimator's `fit`.
+
+    Nothing is read yet. `options` are those of `read_table`, and hold for every file.
+    """
+    return TableFiles(Path(path), ReadOptions(**options))
+
+
+def input_files(*paths: Path | None) -> list[Path]:
+    """List all that is read for some files, folders and globs, which no output may replace."""
+    with collecting_warnings():
+        tables = [file for path in paths if path for file in open_table(path).files()]
+    return [file for table in tables for file in source_files(table)]
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in _PARQUET
+
+
+def _is_plain_text(path: Path, options: ReadOptions) -> bool:
+    """Tell whether the rows can be found from the bytes alone."""
+    try:
+        return path.suffix.lower() in {*_TEXT, ""} and b"\n,".decode(options.encoding) == "\n,"
+    except (LookupError, UnicodeError):
+        return False
+
+
+def _matches(pattern: Path) -> list[str]:
+    matches = glob.glob(str(pattern), recursive=True)  # noqa: PTH207  (it may be absolute)
+    if not matches:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(pattern))
+    return matches
+
+
+def _files_at(path: Path) -> list[Path]:
+    """Give a file, or the tables in a folder. Names such as _SUCCESS are their writers' notes."""
+    if not path.is_dir():
+        return [] if path.name.startswith("_") and not _is_table(path) else [path]
+    entries = [entry for entry in path.iterdir() if not entry.name.startswith((".", "_"))]
+    wanted = [entry for entry in entries if entry.is_dir() or _is_table(entry)]
+    if others := sorted(e.name for e in set(entries) - set(wanted) if e.suffix != ".names"):
+        warn(f"{path}: left out {counted(len(others), 'file')} of another kind: {quoted(others)}")
+    return [file for entry in wanted for file in _files_at(entry)]
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in _PARQUET | _TEXT - {".txt", ".test"}
+
+
+def _natural_order(path: Path) -> list[Any]:
+    return [int(run) if at % 2 else run for at, run in enumerate(re.split(r"(\d+)", str(path)))]

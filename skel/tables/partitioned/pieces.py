@@ -1,0 +1,47 @@
+"""Runs of rows in a file, each of which a worker can read alone."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from skel.tables.options import ReadOptions
+from skel.tables.reading import read_table
+from skel.tables.schema import Schema
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A whole file. Its subclasses are parts of one."""
+
+    path: Path
+    options: ReadOptions
+    n_bytes: int  # its share of the source's size
+
+    def read(self, schema: Schema | None) -> pd.DataFrame | None:
+        """Return the rows as `read_table` would, or None if there are none."""
+        return read_table(self.path, schema=schema, **vars(self.options))
+
+    def locate(self, message: str) -> str:
+        """Reword a message about this piece, so that it points into the file."""
+        return message if message.startswith(str(self.path)) else f"{self.path}: {message}"
+
+    def with_options(self, **changes: Any) -> Piece:
+        return replace(self, options=replace(self.options, **changes))
+
+
+def renumbered(message: str, unit: str, by: int, above: int = 0) -> str:
+    """Add to each number of a line or row that is past `above`.
+
+    >>> renumbered("line 3 is not as on line 1", "line", 100, above=1)
+    'line 103 is not as on line 1'
+    """
+
+    def shift(found: re.Match[str]) -> str:
+        return f"{unit} {int(found[1]) + by}" if int(found[1]) > above else found[0]
+
+    return re.sub(rf"\b{unit} (\d+)\b", shift, message)

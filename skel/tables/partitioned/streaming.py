@@ -1,0 +1,91 @@
+"""Work through files a piece at a time, in order and in bounded memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import skel
+from skel.tables.encoding import Table, encode_as
+from skel.tables.files import FileError
+from skel.tables.frames import Frame, split_columns
+from skel.tables.partitioned.files import TableFiles
+from skel.tables.partitioned.parts import Notes, located
+from skel.tables.partitioned.pieces import Piece
+from skel.tables.schema import Level, Schema
+
+Result = TypeVar("Result")
+Unseen = dict[str, dict[Level, int]]
+
+PIECE_BYTES = 1 << 24
+_MOST_UNSEEN_LEVELS = 10_000  # that are told apart in one column
+
+
+def stream_pieces(pieces: Sequence[Piece], work: Callable[[Piece], Result]) -> Iterator[Result]:
+    """Yield `work(piece)` for each, and pass its warnings on. A lone piece stays in the caller."""
+    farm = skel.farm(score_piece, batch=1, using={"work": skel.share(work)})
+    results = farm.stream(pieces) if len(pieces) > 1 else (score_piece(p, work) for p in pieces)
+    notes = Notes()
+    for result, own in results:
+        notes.add(own)
+        yield result
+    notes.close()
+
+
+def score_piece(piece: Piece, work: Callable[[Piece], Result]) -> tuple[Result, list[str]]:
+    with located(piece.locate) as notes:
+        return work(piece), notes
+
+
+class TableStream:
+    """Files whose pieces are encoded as a model's `schema` says, and handed to a function."""
+
+    def __init__(self, files: TableFiles, schema: Schema, more_kinds: Schema = ()) -> None:
+        """`more_kinds` are columns that the function reads from the frame, such as a target."""
+        self.files, self.pieces = files, files.pieces(most_bytes=PIECE_BYTES)
+        self.schema, self.kinds = schema, schema + more_kinds
+        self.unseen: Unseen = {}
+
+    def check(self, work: Callable[[Frame, Table], Any]) -> None:
+        """Try the first piece, so that a wrong file is refused before a long fit."""
+        for piece in self.pieces[:1]:
+            score_piece(piece, _OnTable(self.schema, self.kinds, work))
+
+    def map(
+        self,
+        work: Callable[[Frame, Table], Result],
+        progress: Callable[[float], None] | None = None,
+    ) -> Iterator[Result]:
+        """Yield `work(frame, table)` for each piece with rows, and then warn of unseen levels."""
+        self.unseen, is_empty = {}, True
+        results = stream_pieces(self.pieces, _OnTable(self.schema, self.kinds, work))
+        for count, done in enumerate(results, 1):
+            if progress is not None:
+                progress(count / len(self.pieces))
+            if done is not None:
+                is_empty = False
+                for name, rows in done[1].items():
+                    add_counts(self.unseen.setdefault(name, {}), rows)
+                yield done[0]
+        if is_empty:
+            raise FileError(f"{self.files.path}: the table has no rows")
+        Table(self.schema, [], 0, self.unseen).report_unseen()
+
+
+class _OnTable:
+    def __init__(self, schema: Schema, kinds: Schema, work: Callable[[Frame, Table], Any]) -> None:
+        self.schema, self.kinds, self.work = schema, kinds, work
+
+    def __call__(self, piece: Piece) -> tuple[Any, Unseen] | None:
+        if (rows := piece.read(self.kinds)) is None:
+            return None
+        frame = split_columns(rows)
+        table = encode_as(frame, self.schema)
+        return self.work(frame, table), table.unseen
+
+
+def add_counts(total: dict[Level, int], more: dict[Level, int]) -> None:
+    """Add rows by level. Past a limit, new levels are counted as one, lest they fill memory."""
+    for level, rows in more.items():
+        key = level if level in total or len(total) < _MOST_UNSEEN_LEVELS else "(others)"
+        total[key] = total.get(key, 0) + rows

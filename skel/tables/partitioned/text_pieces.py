@@ -1,0 +1,139 @@
+"""Cut a large text file between rows, and read one cut as if it were a file."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+
+from skel.tables.layout import find_layout
+from skel.tables.options import ReadOptions
+from skel.tables.partitioned.pieces import Piece, renumbered
+from skel.tables.reading import read_table, source_files
+from skel.tables.schema import Schema
+
+_WINDOW = 1 << 22  # longer than any row that the readers take
+_ONLY_SEPARATORS = re.compile(rb"[\s,;|]*")
+_QUOTES_TRIED = 64
+
+
+@dataclass(frozen=True)
+class TextPiece(Piece):
+    """The bytes from `start`, which are read below the file's `head`: its header and titles."""
+
+    start: int
+    head: bytes
+
+    def read(self, schema: Schema | None) -> pd.DataFrame | None:
+        with self.path.open("rb") as file:
+            file.seek(self.start)
+            rows = file.read(self.n_bytes)
+        if _ONLY_SEPARATORS.fullmatch(rows):
+            return None
+        with tempfile.TemporaryDirectory(prefix="skel-piece-") as folder:
+            excerpt = Path(folder, self.path.name)
+            with excerpt.open("wb") as file:
+                file.writelines([self.head, rows])
+            del rows
+            for declarations in source_files(self.path)[1:]:
+                shutil.copy(declarations, folder)
+            return read_table(excerpt, schema=schema, **vars(self.options))
+
+    def locate(self, message: str) -> str:
+        message = re.sub(r"^.*?skel-piece-\w+.", lambda _: _folder_of(self.path), message, count=1)
+        if self.start > len(self.head) and re.search(r"\b(line|row) \d", message):
+            n_head, n_before = len(self.head.splitlines()), _count_lines(self.path, self.start)
+            message = renumbered(message, "line", n_before - n_head, above=n_head)
+            message = renumbered(message, "row", n_before - n_head)
+        return super().locate(message)
+
+
+def text_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        head, separator, later = b"", None, options
+        if len(source_files(path)) == 1:  # a C4.5 file has no header, and no quoted cells
+            start = file.read(min(_WINDOW, max(n_bytes, 1 << 20)))
+            if not start.strip():
+                return []
+            whole_lines = start if len(start) == size else start[: _after_last_line(start)]
+            text = whole_lines.decode(options.encoding, "replace").removeprefix("\ufeff")
+            layout = find_layout(text.encode(), options)
+            lines = re.finditer(rb"[^\r\n]*(\r\n?|\n|$)", whole_lines)
+            head = b"".join(line[0] for line in itertools.islice(lines, layout.lines_before_data))
+            separator = layout.separator.encode()
+            later = replace(options, separator=layout.separator, header_line=layout.header_line)
+        cuts = [len(head), *_cuts(file, len(head), size, n_bytes, separator), size]
+    pieces: list[Piece] = [
+        TextPiece(path, later if index else options, stop - start, start, head)
+        for index, (start, stop) in enumerate(itertools.pairwise(cuts))
+    ]
+    return pieces
+
+
+def _cuts(
+    file: BinaryIO, start: int, size: int, n_bytes: int, separator: bytes | None
+) -> Iterator[int]:
+    """Yield places where rows begin, about `n_bytes` apart. Only the text near each is read."""
+    goal = start + n_bytes
+    while goal + n_bytes // 4 < size:
+        first = max(start, goal - _WINDOW)
+        file.seek(first)
+        text = file.read(goal - first)
+        text = text[: _after_last_line(text)]
+        if text and separator and _ends_in_quotes(text, separator, first == start):
+            text = text[: _last_row_start(text, separator, file, start, first)]
+        if text:
+            start = first + len(text)
+            yield start
+        goal = max(start, goal if not text else 0) + n_bytes
+
+
+def _after_last_line(text: bytes) -> int:
+    return text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
+
+
+def _ends_in_quotes(text: bytes, separator: bytes, from_row_start: bool) -> bool:
+    """Tell whether `text` may end inside a quoted cell, from its last few quotation marks."""
+    at = len(text)
+    for tried in range(_QUOTES_TRIED):
+        at = text.rfind(b'"', 0, at)
+        if at < 0:
+            return bool(tried) and not (from_row_start and _rows(separator).fullmatch(text))
+        # A lone mark that follows a cell's text closes the cell, or is itself mere text.
+        if text[at - 1 : at] not in separator + b'\r\n"' and text[at + 1] != ord('"'):
+            return not _rows(separator).fullmatch(text, at + 1)
+    return True
+
+
+def _last_row_start(text: bytes, separator: bytes, file: BinaryIO, start: int, first: int) -> int:
+    """Follow the quotes from the row at `start` into `text`, which is the file from `first`."""
+    file.seek(start)
+    rows = _rows(separator).match(file.read(first - start) + text)
+    assert rows is not None
+    return max(start + rows.end() - first, 0)
+
+
+def _rows(separator: bytes) -> re.Pattern[bytes]:
+    """Match whole rows. A mark opens a quoted cell only at the start of the cell."""
+    in_cell = rb"[^" + re.escape(separator) + rb"\r\n]"
+    quoted = rb"(?<!" + in_cell + rb')"[^"]*+(?:""[^"]*+)*+"'
+    return re.compile(rb'(?:(?:[^"\r\n]++|' + quoted + rb"|(?<=" + in_cell + rb')")*+[\r\n]++)*+')
+
+
+def _count_lines(path: Path, stop: int) -> int:
+    with path.open("rb") as file:
+        chunks = (file.read(min(_WINDOW, stop - at)) for at in range(0, stop, _WINDOW))
+        counts = [(chunk.count(b"\n"), chunk.count(b"\r")) for chunk in chunks]
+    return max(map(sum, zip(*counts, strict=True)))
+
+
+def _folder_of(path: Path) -> str:
+    return str(path).removesuffix(path.name)

@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: demo test lint clean
 
 demo: .venv/installed
-	@$(BIN)/c45 fit data/adult/adult.data --test data/adult/adult.test
+	@$(BIN)/c45 fit data/adult/adult.data --test data/adult/adult.test --lines 40
 
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

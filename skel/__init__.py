@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from skel.runtime.backend import Runtime
 from skel.runtime.choice import cluster, current, limit, processes, serial, threads
 from skel.runtime.failures import ClusterError, Failure, RemoteError, WorkerDied
+from skel.runtime.room import make_room
 from skel.runtime.tracing import Trace, trace
 from skel.skeletons.compose import farm, loop, map, pipe, reduce
 from skel.skeletons.divide import divide_and_conquer
@@ -51,6 +52,7 @@ __all__ = [
     "farm",
     "limit",
     "loop",
+    "make_room",
     "map",
     "open_table",
     "parameters",

@@ -13,7 +13,7 @@ from c45.options import Options
 from c45.program.cases import Cases
 from c45.program.sort import Legend, sort_table
 
-# Dask lets stored blocks fill 70% of a worker's memory, and ends the worker at 95%.
+# Of a worker's memory. The rest is for its libraries, the task's input, and the next task's.
 _WORKING_SHARE = 0.22
 _MOST_WORKING_BYTES = 1 << 30
 
@@ -22,6 +22,7 @@ class Job(NamedTuple):
     n_levels: Sequence[int | None]
     n_classes: int
     options: Options
+    working_bytes: int
     total_weight: float = 0.0  # known once the blocks are ranked
 
     def sort(

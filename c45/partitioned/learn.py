@@ -50,7 +50,7 @@ def learn_blocks(
     """
     report = progress or (lambda stage, share: None)
     report("Sorting", 0)
-    job = Job(tuple(n_levels), n_classes, options)
+    job = Job(tuple(n_levels), n_classes, options, working_bytes())
     rows = blocks.map(rank_rows, job)
     census = skel.pipe(skel.map(take_census), skel.reduce(_add))(rows)
     if census.n_rows > _MOST_ROWS:
@@ -97,7 +97,7 @@ def _sizes(census: _Census, job: Job) -> tuple[int, int, int]:
     large = min(most, job.options.parallel_cases or max(fair_share, _LEAST_LARGE))
     range_bytes = census.n_rows * (n_listed * _BYTES_PER_ENTRY + _BYTES_PER_SORTED_ENTRY)
     range_bytes *= 1 if census.complete else 2
-    return most, large, max(2, workers * -(-range_bytes // (workers * working_bytes())))
+    return most, large, max(2, workers * -(-range_bytes // (workers * job.working_bytes)))
 
 
 def _finish_subtrees(rows: skel.Blocks, top: Top, most: int, job: Job) -> list[Finished]:
@@ -117,7 +117,7 @@ def _finish_subtrees(rows: skel.Blocks, top: Top, most: int, job: Job) -> list[F
     if not top.frontier:
         return []
     finish = skel.map(subtrees.finish_subtrees, over=(grown, skel.Blocks(found[1:])))
-    return [subtree for part in finish(job.options.prune) for subtree in part]
+    return [subtree for part in finish(job) for subtree in part]
 
 
 def search_thresholds(rows: Rows, gaps: Records) -> Floats:

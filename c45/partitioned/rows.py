@@ -70,6 +70,7 @@ class Route(NamedTuple):
 
 
 def rank_rows(block: tuple[Any, Any, Any], job: Job) -> Rows:
+    skel.make_room(job.working_bytes)
     columns, labels, weights = block
     table, legend, cases = job.sort(columns, labels, weights)
     return Rows(table, legend, labels.astype(np.min_scalar_type(job.n_classes)), cases.weights)

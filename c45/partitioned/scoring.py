@@ -95,6 +95,7 @@ def score_level(
 
 
 def cut_ranges(rows: Rows, level: _Level, job: Job) -> list[dict[int, _Stretch]]:
+    skel.make_room(job.working_bytes // 2)
     slots, indices, weights = arrivals_of(rows, level.route)
     n_cells, count = level.n_nodes * job.n_classes, level.ranges.number
     cells = slots * job.n_classes + rows.labels[indices]
@@ -158,6 +159,7 @@ def _cut(
 def score_range(
     pieces: list[dict[int, _Stretch]], level: _Level, job: Job
 ) -> dict[tuple[int, int], _Found]:
+    skel.make_room(job.working_bytes)
     found = {}
     for attribute in pieces[0]:
         stretches = [piece[attribute] for piece in pieces]

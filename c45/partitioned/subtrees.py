@@ -78,6 +78,7 @@ def move(
 
 
 def pack_cases(rows: Rows, plan: _Move, *_: Any) -> list[_Parcel]:
+    skel.make_room(plan.job.working_bytes // 2)
     slots, indices, weights = arrivals_of(rows, plan.route)
     order = slots.astype(np.min_scalar_type(len(plan.places))).argsort(kind="stable")
     starts = np.append(0, np.bincount(slots, minlength=len(plan.places)).cumsum())
@@ -100,6 +101,7 @@ def pack_cases(rows: Rows, plan: _Move, *_: Any) -> list[_Parcel]:
 
 def _unpack(parcels: list[_Parcel], plan: _Move) -> Iterator[tuple[int, Table, Legend, Cases]]:
     """Each node's place and its cases, sorted."""
+    skel.make_room(plan.job.working_bytes)
     for index in range(len(parcels[0].edges) - 1):
         spans = [(parcel, slice(*parcel.edges[index : index + 2])) for parcel in parcels]
         yield plan.places[parcels[0].first_slot + index], *plan.job.sort(*_joined(spans))
@@ -129,8 +131,9 @@ def list_gaps(subtrees: list[Grown]) -> Records:
     return np.concatenate([thresholds.gaps_of(grown.tree, grown.legend) for grown in subtrees])
 
 
-def finish_subtrees(subtrees: list[Grown], found: Floats, pruning: bool) -> list[Finished]:
+def finish_subtrees(subtrees: list[Grown], found: Floats, job: Job) -> list[Finished]:
     """Give the subtrees their thresholds, which are in the order of `list_gaps`, and prune them."""
+    skel.make_room(job.working_bytes // 2)
     finished = []
     for place, tree, table, legend, cases in subtrees:
         tree = tree.copy()
@@ -138,7 +141,7 @@ def finish_subtrees(subtrees: list[Grown], found: Floats, pruning: bool) -> list
         thresholds.set_thresholds(tree, own, legend)
         unpruned = thresholds.detached(tree, legend)
         finished.append(
-            Finished(place, unpruned, _prune(tree, table, legend, cases) if pruning else None)
+            Finished(place, unpruned, _prune(tree, table, legend, cases) if job.options.prune else None)
         )
     return finished
 

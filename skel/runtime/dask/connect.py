@@ -39,7 +39,7 @@ _LOCAL_OPTIONS = {
     "host": "127.0.0.1",
     "dashboard_address": "127.0.0.1:0",
     "silence_logs": logging.CRITICAL,  # Dask calls a loss unrecoverable while we recover it
-    "preload": ["skel.runtime.dask.onworker"],
+    "preload": ["skel.runtime.dask.onworker", "skel.runtime.dask.memory"],
 }
 
 

@@ -20,7 +20,6 @@ from skel.runtime.grain import rough_bytes
 from skel.store.shared import Shared
 
 _REMEMBERED = 4096
-_ROOMY_SHARE = 0.7  # of a worker's limit: above it Dask spills, and soon pauses the worker
 _claims: dict[str, Task | None] = {}  # recent keys: the task if it has started, None if revoked
 _claiming = threading.Lock()
 _this_thread = threading.local()
@@ -134,19 +133,3 @@ def dask_setup(worker: Worker) -> None:
     """Leave Ctrl-C to the caller. A local cluster's workers run this as they start."""
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def make_room(nbytes: int) -> None:
-    try:
-        worker: Any = get_worker()
-    except ValueError:  # this is the caller
-        return
-    limit, stored = worker.memory_manager.memory_limit, worker.data
-
-    async def spill() -> None:
-        while worker.monitor.get_process_memory() + nbytes > _ROOMY_SHARE * limit:
-            if not stored.fast or stored.evict() < 0:
-                return
-
-    if limit and hasattr(stored, "evict"):
-        asyncio.run_coroutine_threadsafe(spill(), worker.loop.asyncio_loop).result()

@@ -16,8 +16,8 @@ import skel
 from lasso.arrays import Floats, Indices
 from lasso.dataset import Dataset
 from lasso.designs.moments import Moments
-from lasso.fitter import reduces_rows
-from lasso.fitters import AnyFitter, fitter_for
+from lasso.fitter import AnyFitter, reduces_rows
+from lasso.fitters import fitter_for
 from lasso.model import Validation
 from lasso.options import Options
 from lasso.threads import single_threaded_blas

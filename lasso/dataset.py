@@ -11,7 +11,14 @@ from lasso.arrays import Floats
 from lasso.designs import Design
 from lasso.designs.moments import Moments
 from lasso.families import REGRESSION, Family
-from lasso.features import Features, as_numbers, is_frame, learn_features, row_weights
+from lasso.features import (
+    Features,
+    as_numbers,
+    is_dask_array,
+    is_frame,
+    learn_features,
+    row_weights,
+)
 from lasso.logistic.classes import class_factors, require_two_classes
 from skel.tables import Column, check_weights
 
@@ -39,6 +46,8 @@ class Dataset(NamedTuple):
         features, matrix = (
             learn_features(X, sample_weight) if is_frame(X) else (None, as_numbers(X))
         )
+        if family is not REGRESSION and split == "auto" and is_dask_array(matrix):
+            split = "rows"
         design = Design.of(matrix, split)
         n_rows, n_columns = design.shape
         target, values = family.read_target(y, n_rows)

@@ -17,7 +17,7 @@ from lasso.arrays import Floats
 from lasso.dataset import Dataset
 from lasso.families import REGRESSION, Family
 from lasso.fitting import fit_model
-from lasso.model import LinearModel, shortfall
+from lasso.model import LinearModel
 from lasso.options import Options
 from lasso.paths import Path, fit_path
 
@@ -220,7 +220,7 @@ def path(
     options = replace(estimator._options(), alpha=1.0, alphas=alphas, eps=eps)
     with skel.limit(estimator.n_jobs):
         found = fit_path(estimator._dataset(X, y, sample_weight), options)
-    _warn(shortfall(float(found.gaps.max()), options, "a fit on the path"))
+    _warn(found.shortfall(options))
     return found
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,11 +17,12 @@ from lasso.grouping import penalty_for
 from lasso.history import History
 from lasso.losses import Squares
 from lasso.options import Options
+from lasso.penalties import Penalty
 from lasso.problem import Point, Problem
 from lasso.solvers import Monitor, solver_for
 from lasso.solvers.quick_walk import QuickWalk
 
-_EXACT = 1e-12  # the gap to which a small problem is solved, as that costs next to nothing
+EXACT = 1e-12  # the gap to which a small problem is solved, as that costs next to nothing
 _RIDGE_SHARE = 1e-3  # a ridge never gives zeros: its path starts as if this much of it were L1
 
 
@@ -50,7 +52,38 @@ def reduces_rows(data: Dataset, options: Options, n_solves: int) -> bool:
     return options.solver == "auto" and is_squares and data.design.suits_gram(n_solves)
 
 
-class Fitter:
+class AnyFitter(ABC):
+    """What paths, cross-validation and single fits ask for."""
+
+    options: Options
+
+    @abstractmethod
+    def solve(self, alpha: float, start: Floats | None = None) -> Solution:
+        """Solve at one alpha, from zero or from the coefficients `start`."""
+
+    @abstractmethod
+    def walk(self, alphas: Iterable[float]) -> Iterator[Solution]:
+        """Solve at each alpha in turn, starting each from the one before."""
+
+    @abstractmethod
+    def alpha_max(self) -> float:
+        """The least alpha at which every penalised coefficient is zero."""
+
+    def grid(self) -> Floats:
+        """The alphas that the options ask for, largest first."""
+        alphas = self.options.alphas
+        if np.ndim(alphas):
+            return np.sort(np.asarray(alphas, dtype=np.float64))[::-1]
+        return (self.alpha_max() or 1.0) * np.geomspace(1, self.options.eps, alphas)
+
+
+def zeroing_alpha(penalty: Penalty, correlations: Floats) -> float:
+    weights = np.where(penalty.weights > 0, penalty.weights, _RIDGE_SHARE * penalty.ridge)
+    audit = penalty._replace(weights=weights).audit(np.zeros_like(correlations), correlations)
+    return float(audit.pulls[weights > 0].max(initial=0.0))
+
+
+class Fitter(AnyFitter):
     """Standardises, brings groups together and, for tall least squares, replaces the rows.
 
     There, one pass reduces the Gram matrix over the row blocks. Its Cholesky factor is a design
@@ -71,46 +104,33 @@ class Fitter:
         scales = None
         if options.standardize:
             moments = moments or design.moments(data.weights)
-            variances = moments.squares(centred=True)[: design.shape[1]] / moments.weight
-            scales = 1 / np.sqrt(np.where(variances > 0, variances, 1.0))
+            scales = moments.unit_scales()[: design.shape[1]]
         self.problem = Problem.of(design.arranged(order, scales), loss, penalty, fit_intercept)
 
     def solve(self, alpha: float, start: Floats | None = None) -> Solution:
-        """Solve at one alpha, from zero or from the coefficients `start`."""
         problem, point = self.problem, self.problem.origin
         if start is not None and point.loss > 0:
             w = problem.design.from_coef(start)
             feasible = problem.penalty.times(0).prox(w, np.zeros_like(problem.penalty.weights))
             point = problem.correlated(problem.point(feasible))
         exact = self.options.solver == "auto" and problem.design.is_small
-        tol = min(self.options.tol, _EXACT) if exact else self.options.tol
+        tol = min(self.options.tol, EXACT) if exact else self.options.tol
         return next(self._walk([alpha], point, tol, self._started))[1]
 
     def walk(self, alphas: Iterable[float]) -> Iterator[Solution]:
-        """Solve at each alpha in turn, starting each from the one before."""
         return (solution for _, solution in self._walk(alphas, self._base, self.options.tol))
 
     def alpha_max(self) -> float:
-        """The least alpha at which every penalised coefficient is zero."""
         penalty, point = self.problem.penalty, self._base
         assert point.correlations is not None
-        weights = np.where(penalty.weights > 0, penalty.weights, _RIDGE_SHARE * penalty.ridge)
-        audit = penalty._replace(weights=weights).audit(np.zeros_like(point.w), point.correlations)
-        return float(audit.pulls[weights > 0].max(initial=0.0))
-
-    def grid(self) -> Floats:
-        """The alphas that the options ask for, largest first."""
-        alphas = self.options.alphas
-        if np.ndim(alphas):
-            return np.sort(np.asarray(alphas, dtype=np.float64))[::-1]
-        return (self.alpha_max() or 1.0) * np.geomspace(1, self.options.eps, alphas)
+        return zeroing_alpha(penalty, point.correlations)
 
     @cached_property
     def _base(self) -> Point:
         """Where a path begins: only what is unpenalised has been fitted."""
         if not self.problem.penalty.unpenalised().any():
             return self.problem.origin
-        return next(self._walk([1e100], self.problem.origin, min(self.options.tol, _EXACT)))[0]
+        return next(self._walk([1e100], self.problem.origin, min(self.options.tol, EXACT)))[0]
 
     def _walk(
         self, alphas: Iterable[float], point: Point, tol: float, started: float | None = None

@@ -2,14 +2,46 @@
 
 from __future__ import annotations
 
+import math
+
 from lasso.dataset import Dataset
-from lasso.fitter import Fitter
+from lasso.fitter import AnyFitter, Fitter
 from lasso.options import Options
 
-AnyFitter = Fitter
+_NEWTON = ("auto", "newton-cg")
 
 
 def fitter_for(data: Dataset, options: Options, n_solves: int = 1) -> AnyFitter:
-    if len(data.target.levels) > 2:
-        raise ValueError("logistic regression takes only two classes")
+    """`n_solves` is the count of alphas to come."""
+    n_classes = len(data.target.levels)
+    if not n_classes:
+        if options.solver == "newton-cg":
+            raise ValueError('the solver "newton-cg" is for logistic models')
+        return Fitter(data, options, n_solves)
+    from lasso.logistic.fitter import NewtonFitter, OneVsRest
+
+    is_ridge = options.l1_ratio == 0 and options.penalty != "sparse-group" and not options.positive
+    n, p = data.design.shape
+    is_tall = n >= 2 * p and p <= math.isqrt(data.design.largest_gram * 200)
+    has_rows = data.design.in_memory or data.design.source.in_rows
+    can_newton = options.solver in _NEWTON and has_rows
+    if n_classes > 2 and options.multi_class == "ovr":
+        # One pass serves all the classes, unless each has a Hessian or a working set of its own.
+        if not (can_newton and is_ridge and not is_tall):
+            return OneVsRest(data, options, n_solves)
+    elif n_classes > 2 and options.solver not in _NEWTON:
+        raise ValueError(
+            f'the solver "{options.solver}" takes two classes at a time: choose "auto", '
+            '"newton-cg" or one-vs-rest'
+        )
+    if n_classes > 2 or options.solver == "newton-cg":
+        if not has_rows:
+            raise ValueError(f'this fit needs blocks of whole rows, not split="{options.split}"')
+        return NewtonFitter(data, options)
+    # Only Newton's method can tell separation, which needs coefficients without a penalty.
+    if has_rows and options.alpha == 0:
+        return NewtonFitter(data, options)
+    has_many_rows = n >= p and n_solves == 1 and options.penalty == "elastic-net"
+    if can_newton and (is_ridge or is_tall or has_many_rows or options.penalty_weights is not None):
+        return NewtonFitter(data, options)
     return Fitter(data, options, n_solves)

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 PENALTIES = ("elastic-net", "group", "sparse-group")
-SOLVER_NAMES = ("auto", "shotgun", "nesterov", "async")
+SOLVER_NAMES = ("auto", "shotgun", "nesterov", "async", "newton-cg")
 SPLITS = ("auto", "rows", "columns", "grid")
 RULES = ("min", "1se")
 MULTI_CLASS = ("multinomial", "ovr")

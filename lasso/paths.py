@@ -12,6 +12,8 @@ from lasso.arrays import Floats, Indices
 from lasso.dataset import Dataset
 from lasso.features import Features
 from lasso.fitter import Fitter, Solution
+from lasso.fitters import fitter_for
+from lasso.model import SEPARABLE, shortfall
 from lasso.options import Options
 from lasso.threads import single_threaded_blas
 
@@ -21,21 +23,42 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """The fits at `alphas`, largest first. `coefs` has a row for each and a column per term."""
+    """The fits at `alphas`, largest first. `coefs` has a row for each and a column per term.
+
+    With more than two classes, its axes are the alphas, the classes and the terms.
+    """
 
     alphas: Floats
     coefs: Floats
     intercepts: Floats
     gaps: Floats
     features: Features
+    classes: tuple[Any, ...] = ()
+    separable: bool = False
 
     @property
     def names(self) -> list[str]:
-        return self.features.names
+        """Of the columns of `table`."""
+        names = self.features.names
+        return (
+            [f"{k}: {name}" for k in self.classes for name in names]
+            if self.coefs.ndim > 2
+            else names
+        )
+
+    @property
+    def table(self) -> Floats:
+        """`coefs`, with the terms of several classes side by side."""
+        return self.coefs.reshape(self.alphas.size, -1)
+
+    def shortfall(self, options: Options) -> str | None:
+        """A warning for the user, if a fit stopped before the gap had closed."""
+        widest = float(self.gaps.max())
+        return SEPARABLE if self.separable else shortfall(widest, options, "a fit on the path")
 
     def order_of_entry(self) -> tuple[Indices, Indices]:
         """The terms that are ever used, first come first, and the step at which each enters."""
-        used = self.coefs != 0
+        used = self.table != 0
         terms = np.flatnonzero(used.any(axis=0))
         steps = used[:, terms].argmax(axis=0)
         order = np.argsort(steps, kind="stable")
@@ -45,7 +68,7 @@ class Path:
         """The coefficients, by alpha and by term."""
         import pandas as pd
 
-        return pd.DataFrame(self.coefs, pd.Index(self.alphas, name="alpha"), self.names)
+        return pd.DataFrame(self.table, pd.Index(self.alphas, name="alpha"), self.names)
 
     def plot(self, ax: Any = None, *, labels: int = 10) -> Any:
         """Draw the coefficients against alpha, and name the first `labels` to enter."""
@@ -57,20 +80,22 @@ class Path:
 @single_threaded_blas()
 def fit_path(data: Dataset, options: Options) -> Path:
     """Solve at the options' `alphas`. They are dealt out in turn, so workers finish together."""
-    fitter = Fitter(data, options, n_solves=options.n_alphas)
-    alphas, design = fitter.grid(), fitter.problem.design
-    workers = skel.current().workers
+    fitter = fitter_for(data, options, n_solves=options.n_alphas)
+    alphas, design, workers = fitter.grid(), data.design, 1  # Newton's steps are parallel within
+    if isinstance(fitter, Fitter):
+        design, workers = fitter.problem.design, skel.current().workers
     if workers == 1 or design.is_small or not design.in_memory or alphas.size < 4 * workers:
         solutions = list(fitter.walk(alphas))
     else:
         farm = skel.farm(_walk, batch=1, using={"fitter": skel.share(fitter)})
         hands = farm.run(alphas[first::workers] for first in range(workers))
         solutions = [hands[k % workers][k // workers] for k in range(alphas.size)]
-    coefs = np.zeros((alphas.size, design.shape[1]))
+    coefs = np.zeros((alphas.size, *data.coef_shape))
     for coef, solution in zip(coefs, solutions, strict=True):
-        coef[solution.support] = solution.values
-    intercepts, gaps = np.array([(one.intercept, one.gap) for one in solutions]).T
-    return Path(alphas, coefs, intercepts, gaps, data.features)
+        coef.ravel()[solution.support] = solution.values
+    intercepts = np.array([one.intercept for one in solutions])
+    gaps, separable = np.array([one.gap for one in solutions]), solutions[-1].separable
+    return Path(alphas, coefs, intercepts, gaps, data.features, data.target.levels, separable)
 
 
 @single_threaded_blas()

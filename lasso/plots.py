@@ -33,8 +33,8 @@ def plot_path(path: Path, ax: Any, labels: int) -> Any:
         ax = _pyplot().subplots(figsize=(8, 4.5), layout="constrained")[1]
     terms, names = path.order_of_entry()[0][:_MOST_LINES], path.names
     ax.axhline(0, color="black", linewidth=0.5)
-    ax.plot(path.alphas, path.coefs[:, terms[labels:]], color="0.8", linewidth=0.7)
-    lines = ax.plot(path.alphas, path.coefs[:, terms[:labels]])
+    ax.plot(path.alphas, path.table[:, terms[labels:]], color="0.8", linewidth=0.7)
+    lines = ax.plot(path.alphas, path.table[:, terms[:labels]])
     if lines:
         legend = ax.legend(lines, [names[j] for j in terms[:labels]], loc=(1.02, 0))
         for text in legend.get_texts():

@@ -3,6 +3,7 @@
 import sys
 
 import timing
+from logistic_goal import Answer
 from rows import Fit
 
 import lasso
@@ -24,6 +25,15 @@ def path(data, alphas):
 def cv(data, alphas):
     model = lasso.LassoCV(alphas=alphas).fit(data.X, data.y)
     return [Fit(model.alpha_, model.coef_, model.intercept_)]
+
+
+def logistic(data, goal):
+    model = lasso.LogisticRegression(
+        l1_ratio=float(goal.l1),
+        fit_intercept=goal.intercept,
+        multi_class="ovr" if goal.ovr else "multinomial",
+    )
+    return Answer(goal, model.fit(data.X, data.y).coef_, model.intercept_)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import timing
+from logistic_goal import Answer
 from rows import Fit
 from scipy import sparse
 
@@ -85,6 +86,28 @@ def celer_cv(data, alphas, tol, threads):
     from celer import LassoCV
 
     return _fitted(LassoCV(alphas=alphas, cv=5, tol=tol, max_iter=1000, n_jobs=threads), data)
+
+
+def sklearn_logistic(data, goal, tol, threads, **settings):
+    from sklearn.linear_model import LogisticRegression
+
+    settings = {"tol": tol, "max_iter": 1000, "fit_intercept": goal.intercept} | settings
+    model = LogisticRegression(**settings).fit(data.X, data.y)
+    return Answer(goal, model.coef_, model.intercept_)
+
+
+def liblinear(data, goal, tol, threads, dual=False):
+    """The multicore build. It takes only sparse input quickly, so conversion is part of it."""
+    from liblinear import liblinearutil
+
+    flags = f"-q -s {7 if dual else 6 if goal.l1 else 0} -e {tol}"
+    flags += " -B 1 -R" * goal.intercept + f" -m {threads}" * (threads > 1 and not dual)
+    model = liblinearutil.train(data.y.astype(float), sparse.csr_matrix(data.X), flags)
+    labels = model.get_labels()
+    shape = model.get_nr_feature() + goal.intercept, len(labels) if len(labels) > 2 else 1
+    w = np.ctypeslib.as_array(model.w, shape).T
+    w = w[np.argsort(labels)] if len(labels) > 2 else w * (2 * labels[0] - 1)
+    return Answer(goal, w[:, : data.X.shape[1]], w[:, -1] * goal.intercept)
 
 
 if __name__ == "__main__":

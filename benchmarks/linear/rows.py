@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from logistic_goal import Goal, excess
 from workloads import WORKLOADS, Floats, Workload, alpha_max, lasso_gap
 
 ACCURACY = 1e-6
@@ -68,6 +69,21 @@ def _cv(workload: str, *peers: Entrant) -> dict[str, Row]:
     return {f"{workload}/cv": Row(workload, "cv", path_alphas, Entrant("cv"), list(peers))}
 
 
+def _logistic(name: str, *peers: Entrant, table: str = "logistic", **kind: bool) -> dict[str, Row]:
+    """A row without an intercept, and one, named with "+b", that has one."""
+
+    def row(goal: Goal) -> Row:
+        # The dual solvers can only penalise an intercept, which is another problem.
+        able = [peer for peer in peers if not (goal.intercept and "dual" in (peer.settings or {}))]
+        return Row(name.split("/")[0], table, lambda _: goal, Entrant("logistic"), able, excess)
+
+    return {name: row(Goal(False, **kind)), f"{name}+b": row(Goal(True, **kind))}
+
+
+def _sklearn(solver: str, tol: float, **settings: Any) -> Entrant:
+    return Entrant("sklearn_logistic", tol, {"solver": solver, **settings})
+
+
 _RIVALS = Entrant("lars"), Entrant("skglm", 1e-5), Entrant("celer", 1e-7), Entrant("adelie", 1e-13)
 _CV_RIVALS = Entrant("sklearn_cv", 3e-7), Entrant("celer_cv", 3e-7)
 
@@ -95,4 +111,21 @@ ROWS: dict[str, Row] = {
     **_cv("small_dense", *_CV_RIVALS),
     **_cv("small_sparse", *_CV_RIVALS),
     **_cv("tall", _CV_RIVALS[0]),  # celer has no Gram solver, and takes minutes
+    **_logistic(
+        "text/l2",
+        _sklearn("liblinear", 1e-9, dual=True, max_iter=6),
+        _sklearn("lbfgs", 3e-6),
+        _sklearn("newton-cg", 1e-5),
+    ),
+    **_logistic("text/l1", Entrant("liblinear", 3e-3), l1=True),
+    **_logistic("covtype/l2", _sklearn("newton-cholesky", 1e-1)),
+    **_logistic("multiclass/multinomial", _sklearn("newton-cg", 3e-5)),
+    **_logistic(
+        "multiclass/ovr",
+        Entrant("liblinear", 0.3, {"dual": True}),
+        Entrant("liblinear", 3e-3),
+        ovr=True,
+    ),
+    **_logistic("text/multicore", Entrant("liblinear", 3e-3), table="multicore LIBLINEAR"),
+    **_logistic("covtype/multicore", Entrant("liblinear", 1e-5), table="multicore LIBLINEAR"),
 }

@@ -15,6 +15,7 @@ from skel.tables.options import FORMATS
 
 _FORMATS = (*FORMATS, "libsvm")
 PENALTY_NAMES = ("lasso", "elastic-net", "group", "sparse-group")
+SCORINGS = {"log-loss": "neg_log_loss", "accuracy": "accuracy", "auc": "roc_auc"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,6 +50,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("cross-validation").add_argument
     add("--folds", type=positive_int, default=5, metavar="K", help="(default: 5)")
     add("--seed", type=int, default=0, metavar="N", help="shuffles the rows (default: 0)")
+    add("--scoring", choices=SCORINGS, help="what judges a logistic model (default: log-loss)")
     add(
         "--one-se",
         action="store_true",
@@ -60,6 +62,7 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: the screen)")
+    parser.add_argument("--probabilities", action="store_true", help="add a column for each class")
     commands.add_table_options(parser, kinds=False, formats=_FORMATS)
 
 
@@ -92,6 +95,10 @@ def _add_training(parser: argparse.ArgumentParser) -> None:
     add("--positive", action="store_true", help="allow no negative coefficient")
     add("--no-intercept", action="store_true", help="fit through the origin")
     add("--no-standardize", action="store_true", help="penalise coefficients in their own units")
+    add = parser.add_argument_group("classes").add_argument
+    add("--logistic", action="store_true", help="predict classes (implied by a target of text)")
+    add("--one-vs-rest", action="store_true", help="fit each class alone (default: multinomial)")
+    add("--balanced", action="store_true", help="give all classes the same total weight")
     add = parser.add_argument_group("solving").add_argument
     add("--alphas", type=positive_int, default=100, metavar="N", help="how many (default: 100)")
     add("--eps", type=float, default=1e-3, help="the last alpha over the first (default: 0.001)")

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lasso.cli import PENALTY_NAMES
+from lasso.cli import PENALTY_NAMES, SCORINGS
 from lasso.features import Features
 from lasso.model import LinearModel
 from lasso.options import Options
@@ -83,6 +83,9 @@ def options_of(args: Namespace, features: Features) -> Options:
         cv=getattr(args, "folds", 5),
         rule="1se" if getattr(args, "one_se", False) else "min",
         seed=getattr(args, "seed", None),
+        multi_class="ovr" if args.one_vs_rest else "multinomial",
+        class_weight="balanced" if args.balanced else None,
+        scoring=SCORINGS[getattr(args, "scoring", None) or "log-loss"],
     )
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lasso.arrays import Floats
+from lasso.cli import SCORINGS, classes
 from lasso.model import LinearModel
 from lasso.options import Options
 from skel.mining.metrics import mean_squared_error, r_squared
@@ -30,22 +31,29 @@ _TITLES = {
 
 
 def model_facts(model: LinearModel) -> Facts:
-    names, support = model.features.names, np.flatnonzero(model.coef)
+    names = model.features.names
     facts = _settings(model.options, model.target, len(names)) | {
         "alpha": model.options.alpha,
         "gap": model.gap,
         "converged": model.shortfall() is None,
         "iterations": model.iterations,
-        "intercept": model.intercept,
-        "coefficients": [{"term": names[j], "coefficient": float(model.coef[j])} for j in support],
     }
+    if model.is_logistic:
+        facts |= classes.coefficient_facts(model)
+    else:
+        used = np.flatnonzero(model.coef)
+        facts["intercept"] = model.intercept
+        facts["coefficients"] = [{"term": names[j], "coefficient": model.coef[j]} for j in used]
     if validation := model.validation:
         chosen = validation.choose(model.options.rule)
+        measure = next(k for k, name in SCORINGS.items() if name == model.options.scoring)
+        measure = measure.replace("-", "_") if model.is_logistic else "mse"
         facts["cross_validation"] = {
             "folds": validation.errors.shape[2],
             "alphas": validation.errors.shape[1],
             "rule": model.options.rule,
-            "mse": float(validation.errors[chosen].mean()),
+            "measure": measure,
+            measure: abs(float(validation.errors[chosen].mean())),
             "standard_error": float(validation.standard_errors[chosen]),
         }
     return facts
@@ -61,7 +69,7 @@ def path_facts(path: Path, options: Options, target: Column) -> Facts:
     entering: list[list[str]] = [[] for _ in path.alphas]
     for term, step in zip(*path.order_of_entry(), strict=True):
         entering[step].append(names[term])
-    columns = path.alphas.tolist(), np.count_nonzero(path.coefs, axis=1).tolist(), entering
+    columns = path.alphas.tolist(), np.count_nonzero(path.table, axis=1).tolist(), entering
     steps = [{"alpha": a, "nonzero": n, "entering": e} for a, n, e in zip(*columns, strict=True)]
     return _settings(options, target, len(names)) | {"gap": float(path.gaps.max()), "steps": steps}
 
@@ -69,10 +77,17 @@ def path_facts(path: Path, options: Options, target: Column) -> Facts:
 def print_model(facts: Facts, most_terms: int | None = _MOST_TERMS) -> None:
     page = Page()
     _print_title(page, facts)
-    page.lines([f"Alpha is {facts['alpha']:.6g}{_how_chosen(facts.get('cross_validation'))}."])
+    as_c = f" (C = {facts['C']:.6g})" if facts.get("C") else ""
+    page.lines(
+        [f"Alpha is {facts['alpha']:.6g}{as_c}{_how_chosen(facts.get('cross_validation'))}."]
+    )
     state = "Converged" if facts["converged"] else "Did not converge"
     took = f" in {facts['seconds']:.2f} s" if "seconds" in facts else ""
     page.lines([f"{state}{took}: the relative duality gap is {facts['gap']:.1e}."])
+    if "classes" in facts:
+        classes.print_coefficients(page, facts, most_terms)
+        classes.print_measures(page, facts)
+        return
     terms = facts["coefficients"]
     page.heading(
         "Coefficients", f"{len(terms):,} of {facts['terms']:,} are not zero; original units"
@@ -103,6 +118,7 @@ def _settings(options: Options, target: Column, n_terms: int) -> Facts:
     is_lasso = options.penalty == "elastic-net" and options.l1_ratio == 1
     return {
         "target": target.name,
+        **({"classes": target.levels, "multi_class": options.multi_class} if target.levels else {}),
         "penalty": "lasso" if is_lasso else options.penalty,
         "l1_ratio": options.l1_ratio,
         "standardize": options.standardize,
@@ -113,7 +129,10 @@ def _settings(options: Options, target: Column, n_terms: int) -> Facts:
 def _print_title(page: Page, facts: Facts) -> None:
     remark = counted(facts["terms"], "term")
     remark += f", L1 ratio {facts['l1_ratio']:g}" if facts["l1_ratio"] != 1 else ""
-    page.heading(f"{_TITLES[facts['penalty']]} for {printable(facts['target'])}", remark)
+    title = _TITLES[facts["penalty"]]
+    if "classes" in facts:
+        title, remark = classes.title(facts), f"{title.lower()} penalty, {remark}"
+    page.heading(f"{title} for {printable(facts['target'])}", remark)
     scaled = "standardised" if facts["standardize"] else "not standardised"
     page.lines([f"The terms were {scaled} for the fit."])
 
@@ -122,8 +141,10 @@ def _how_chosen(validation: Facts | None) -> str:
     if validation is None:
         return ""
     rule = " and the one-standard-error rule" if validation["rule"] == "1se" else ""
-    error = f"{validation['mse']:.6g} ± {validation['standard_error']:.2g}"
-    return f", chosen by {validation['folds']}-fold cross-validation{rule} (MSE {error})"
+    measure = validation["measure"]
+    label = classes.LABELS.get(measure, "MSE")
+    error = f"{label} {validation[measure]:.6g} ± {validation['standard_error']:.2g}"
+    return f", chosen by {validation['folds']}-fold cross-validation{rule} ({error})"
 
 
 def _some(names: list[str], most: int = 4) -> str:

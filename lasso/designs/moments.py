@@ -43,6 +43,11 @@ class Moments(NamedTuple):
         offset = self.weight * self.means**2
         return np.where(own > CONSTANT**2 * offset, own, 0.0) + (0.0 if centred else offset)
 
+    def unit_scales(self) -> Floats:
+        """The factors that give each column a variance of 1, or leave a constant one as it is."""
+        variances = self.squares(centred=True) / self.weight
+        return 1 / np.sqrt(np.where(variances > 0, variances, 1.0))
+
     def gram(self, centred: bool) -> Floats:
         """The weighted products of all pairs of columns."""
         varies = self.squares(centred=True) > 0

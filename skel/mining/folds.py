@@ -17,7 +17,7 @@ def folds(
     """Return the training rows and the test rows of each fold, both in rising order.
 
     With `classes`, each class is spread evenly over the folds. With a `seed`, rows are shuffled
-    first. With neither, the folds are consecutive, as in scikit-learn's `KFold`.
+    first. Without one, the folds are those of scikit-learn's `KFold` or `StratifiedKFold`.
 
     >>> [test.tolist() for _, test in folds(5, 2)]
     [[0, 1, 2], [3, 4]]
@@ -30,6 +30,10 @@ def folds(
     dealt = np.arange(n_rows) % n_folds
     if classes is None:
         dealt.sort()
+    elif seed is None:
+        _, firsts, codes = np.unique(classes, return_index=True, return_inverse=True)
+        order = np.argsort(firsts[codes], kind="stable")
+        dealt = dealt[np.lexsort((dealt, firsts[codes[order]]))]
     else:
         order = order[np.argsort(classes[order], kind="stable")]
     fold_of = np.empty(n_rows, np.intp)

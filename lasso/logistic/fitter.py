@@ -1,0 +1,173 @@
+"""Logistic problems in users' units, ready to be solved at any alpha."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+import skel
+from lasso.arrays import Floats
+from lasso.dataset import Dataset
+from lasso.designs import Design
+from lasso.designs.sources import InMemory
+from lasso.fitter import EXACT, AnyFitter, Solution, zeroing_alpha
+from lasso.grouping import penalty_for
+from lasso.logistic.costs import Costs
+from lasso.logistic.newton import MAX_ITER, Newton, Outcome
+from lasso.logistic.objective import Objective, Point
+from lasso.options import Options
+
+_SAMPLE = 16  # a tall problem starts from the answer for one row in so many...
+_ROWS_EACH = 100  # ...if that leaves this many rows for each coefficient
+
+
+class NewtonFitter(AnyFitter):
+    """Two classes or many, with any penalty, on blocks of whole rows."""
+
+    def __init__(self, data: Dataset, options: Options) -> None:
+        self.options, self._started = options, time.perf_counter()
+        penalty, order = penalty_for(options, data.features)
+        objective = Objective(data, options.fit_intercept, options.multi_class == "multinomial")
+        scales = objective.moments.unit_scales() if options.standardize else None
+        self._objective = objective.arranged_as(order, scales)
+        self._costs = Costs.of(
+            penalty.sized(data.design.shape[1]), objective.shape, options.positive
+        )
+
+    def solve(self, alpha: float, start: Floats | None = None) -> Solution:
+        options, costs = self.options, self._costs.times(alpha)
+        start = self._guess(alpha) if start is None else self._theta(start)
+        point = self._origin if start is None else self._better_of_origin_and(start, costs)
+        tol = min(options.tol, EXACT) if self._objective.design.is_small else options.tol
+        found = self._newton().solve(costs, point, tol, self._max_iter, self._started)
+        return self._solution(alpha, found)
+
+    def walk(self, alphas: Iterable[float]) -> Iterator[Solution]:
+        newton, point = self._newton(), self._base
+        for alpha in alphas:
+            found = newton.solve(self._costs.times(alpha), point, self.options.tol, self._max_iter)
+            point = found.point
+            yield self._solution(float(alpha), found)
+
+    def alpha_max(self) -> float:
+        return zeroing_alpha(self._costs.penalty, self._costs.flat(self._base.slopes))
+
+    @property
+    def _max_iter(self) -> int:
+        return self.options.max_iter or MAX_ITER
+
+    def _newton(self) -> Newton:
+        return Newton(self._objective, may_factor=self.options.solver != "newton-cg")
+
+    @cached_property
+    def _origin(self) -> Point:
+        return self._checked(self._objective.null_model[0])
+
+    @cached_property
+    def _base(self) -> Point:
+        """Where a path begins: only what is unpenalised has been fitted."""
+        if not self._costs.free.any():
+            return self._origin
+        return self._newton().solve(self._costs.times(1e50), self._origin, EXACT, MAX_ITER).point
+
+    def _checked(self, theta: Floats) -> Point:
+        point = self._objective.at(theta)
+        self._objective.require_finite(point.slopes)
+        return point
+
+    def _better_of_origin_and(self, theta: Floats, costs: Costs) -> Point:
+        point = self._checked(theta)
+        is_better = point.loss + costs.value(theta) < self._objective.null_model[1]
+        return point if is_better else self._origin
+
+    def _guess(self, alpha: float) -> Floats | None:
+        """The answer for a sample, from which two or three steps on all rows are enough."""
+        objective, design = self._objective, self._objective.design
+        (n, p), source = design.shape, design.source
+        is_tall = n >= _SAMPLE * max(_ROWS_EACH * p * objective.n_outputs, 2000)
+        if not (is_tall and isinstance(source, InMemory)) or skel.current().remote:
+            return None
+        rows = np.random.default_rng(0).integers(_SAMPLE, size=n // _SAMPLE)
+        rows += _SAMPLE * np.arange(rows.size)
+        data, costs = objective.data, self._costs.times(alpha)
+        y, weights = data.y[rows], data.weights[rows]
+        if np.bincount(y[weights > 0], minlength=len(data.target.levels)).min() < 2 * p:
+            return None
+        sample = data._replace(
+            design=Design.of(source.matrix[rows]), y=y, weights=weights / weights.sum()
+        )
+        rough = Objective(sample, objective.fit_intercept, objective.coupled)
+        rough = rough.arranged_as(design.order, design.scales)
+        origin = rough.at(rough.null_model[0])
+        if not np.isfinite(origin.slopes).all():
+            return None
+        newton = Newton(rough, may_factor=self.options.solver != "newton-cg")
+        return newton.solve(costs, origin, 1e-3, 8).point.theta
+
+    def _theta(self, coef: Floats) -> Floats:
+        """A start from some coefficients, with intercepts that keep the mean scores as at zero."""
+        objective, coef = self._objective, np.atleast_2d(coef)
+        coef = np.maximum(coef, 0) if self.options.positive else coef
+        if objective.coupled and self._costs.is_smooth:
+            coef = coef - coef.mean(axis=0)
+        theta = objective.null_model[0].copy()
+        theta[:-1, : len(coef)] = np.transpose([objective.design.from_coef(own) for own in coef])
+        theta[-1, : len(coef)] -= objective.fit_intercept * coef @ objective.moments.means
+        return theta
+
+    def _solution(self, alpha: float, found: Outcome) -> Solution:
+        objective, costs = self._objective, self._costs.times(alpha)
+        theta = found.point.theta
+        if objective.coupled and not costs.positive:
+            # Of the answers that differ by a constant for all classes, give the one of mean zero.
+            loose = np.append(costs.is_smooth | costs.rows(costs.free)[:, 0], True)
+            theta = theta - (loose * theta.sum(axis=1) / objective.n_outputs)[:, None]
+        theta = objective.stored(theta)[:, : objective.n_outputs]
+        coef = theta[:-1].T.ravel()
+        intercept = theta[-1].copy() if objective.n_outputs > 1 else float(theta[-1, 0])
+        support = np.flatnonzero(coef != 0)
+        return Solution(alpha, support, coef[support], intercept, found.history, found.separable)
+
+
+class OneVsRest(AnyFitter):
+    """A fitter of two classes for each of many. They share one design."""
+
+    def __init__(self, data: Dataset, options: Options, n_solves: int) -> None:
+        from lasso.fitters import fitter_for
+
+        self.options, self._design = options, data.design
+        two = data._replace(target=replace(data.target, levels=(False, True)))
+        self._fitters = [
+            fitter_for(two._replace(y=(data.y == code).astype(np.int32)), options, n_solves)
+            for code in range(len(data.target.levels))
+        ]
+
+    def solve(self, alpha: float, start: Floats | None = None) -> Solution:
+        def solve_class(code: int) -> Solution:
+            return self._fitters[code].solve(alpha, None if start is None else start[code])
+
+        # On a cluster the blocks stay where they are, and each fit is parallel within itself.
+        on_threads = self._design.in_memory and not skel.current().remote
+        program = skel.farm(solve_class, batch=1) if on_threads else skel.pipe(solve_class)
+        return self._joined(program.run(range(len(self._fitters))))
+
+    def walk(self, alphas: Iterable[float]) -> Iterator[Solution]:
+        alphas = list(alphas)
+        return map(self._joined, zip(*(one.walk(alphas) for one in self._fitters), strict=True))
+
+    def alpha_max(self) -> float:
+        return max(fitter.alpha_max() for fitter in self._fitters)
+
+    def _joined(self, solutions: Iterable[Solution]) -> Solution:
+        """With the history of the class that was left with the widest gap."""
+        each, n_terms = list(solutions), self._design.shape[1]
+        return max(each, key=lambda one: one.gap)._replace(
+            support=np.concatenate([one.support + k * n_terms for k, one in enumerate(each)]),
+            values=np.concatenate([one.values for one in each]),
+            intercept=np.array([one.intercept for one in each]),
+            separable=any(one.separable for one in each),
+        )

@@ -1,0 +1,156 @@
+"""Newton steps that need only products with the Hessian, for many columns."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lasso.arrays import Floats, Mask
+from lasso.logistic.conjugate import MOST_PRODUCTS, Preconditioner, conjugate_gradients
+from lasso.logistic.costs import Costs, Step
+from lasso.logistic.narrowing import Narrowed
+from lasso.logistic.objective import Hessian, Objective, Point, Sketch
+
+_STALE = 8  # products in one step, beyond which the preconditioner is worth a pass to renew
+_NEAR = 0.7  # a column is kept at hand once its pull is this near to moving it
+
+
+class Krylov:
+    """Conjugate gradients; with an L1 penalty, on the signs that a diagonal step foresees.
+
+    Where those signs prove wrong, and for groups, accelerated proximal steps take their place.
+    """
+
+    def __init__(self, objective: Objective) -> None:
+        self._objective, self.n_products = objective, 0
+        self._sketch: Sketch | None = None
+        self._narrowed: Narrowed | None = None
+        self._crowding = 1.0  # the Hessian's size, as a multiple of its diagonal's
+
+    def step(self, point: Point, costs: Costs, goal: float) -> Step:
+        """Minimise the penalised quadratic model, unless the gap is at most `goal` already."""
+        hessian = Hessian(self._objective, point)
+        sketch = self._sketch = self._sketch or hessian.sketch()
+        slopes, shift = sketch.settled(point.slopes)
+        gap = costs.gap(point, costs.flat(slopes), float(shift @ point.slopes[-1]))
+        # Only a whole step, found with care, shows how far unpenalised coefficients have to go.
+        careful = bool(costs.free.any())
+        if gap <= goal and not careful:
+            return Step(np.zeros_like(point.theta), 0.0, gap)
+        need = 0.3 * goal / gap if gap else 0.0
+        need = math.sqrt(need) if costs.is_smooth else need
+        accuracy = (
+            partial(self._accuracy, 1e-3, 0.0) if careful else partial(self._accuracy, 0.1, need)
+        )
+        if costs.is_smooth:
+            change, response = self._conjugate(hessian, point, costs, None, accuracy)
+        else:
+            if self.n_products and not careful:
+                hessian.tiles = self._narrow(point, costs, slopes).tiles
+            change, response = self._proximal(hessian, point, costs, slopes, accuracy)
+        gain = abs(float(np.vdot(change, response)))
+        if careful:
+            gap = costs.gap(point, costs.flat(point.slopes - response), gain)
+        self.n_products += hessian.n_products
+        self._sketch = sketch if hessian.n_products <= _STALE else None
+        return Step(change, gain, gap)
+
+    def _accuracy(self, loosest: float, need: float, size: float) -> float:
+        """Solve more exactly as the optimum nears, but no more so than it takes to finish."""
+        forcing = min(loosest, (size / (self._objective.null_model[1] or 1.0)) ** 0.25)
+        return need if 0.4 * forcing < need else max(forcing, 1e-4)
+
+    def _conjugate(
+        self,
+        hessian: Hessian,
+        point: Point,
+        costs: Costs,
+        signs: Floats | None,
+        accuracy: partial[float],
+    ) -> tuple[Floats, Floats]:
+        """The step, and the Hessian times it. Coefficients whose sign is zero go to zero."""
+        assert self._sketch is not None
+        w, ridge = point.theta[:-1], costs.rows(costs.ridge)
+        slopes, moving = point.slopes.copy(), None if signs is None else signs != 0
+        slopes[:-1] -= ridge * w
+        dropped: Any = 0.0
+        response: Any = 0.0
+        if signs is not None:
+            slopes[:-1] -= signs * costs.rows(costs.penalty.weights)
+            if (leaving := np.where(signs == 0, -w, 0.0)).any():
+                dropped = self._sketch.with_intercepts(leaving)
+                slopes -= (response := hessian.times(dropped))
+        is_wide = self._objective.n_outputs > 1 and not costs.free.any()
+        dtype = np.float32 if is_wide and self._sketch.is_tame else np.float64
+        precondition = Preconditioner(self._objective, self._sketch, ridge, moving, dtype)
+        change, left = conjugate_gradients(hessian, precondition, slopes, accuracy)
+        slopes -= left
+        slopes[:-1] -= ridge * change[:-1]
+        return change + dropped, slopes + response
+
+    def _proximal(
+        self, hessian: Hessian, point: Point, costs: Costs, slopes: Floats, accuracy: partial[float]
+    ) -> tuple[Floats, Floats]:
+        assert self._sketch is not None
+        w, penalty = costs.flat(point.theta), costs.penalty
+        diagonal = np.zeros_like(penalty.weights)
+        group_of = penalty.norm.spread(np.arange(diagonal.size))
+        np.maximum.at(diagonal, group_of, costs.flat(self._sketch.diagonal))
+        steps = 1 / np.where(diagonal > 0, diagonal, diagonal.max() or 1.0)
+        if not costs.is_grouped:
+            signs = np.sign(costs.rows(penalty.prox(w + steps * costs.flat(slopes), steps)))
+            change, response = self._conjugate(hessian, point, costs, signs, accuracy)
+            moved, bend = w + costs.flat(change), float(np.vdot(change, response))
+            saved = np.vdot(change, point.slopes) + penalty.value(w) - penalty.value(moved)
+            is_allowed = not (costs.positive and (moved < 0).any())
+            if is_allowed and saved + 1e-13 * point.loss > 0.55 * bend:
+                return change, response
+        return self._accelerate(hessian, point, costs, steps, accuracy)
+
+    def _accelerate(
+        self, hessian: Hessian, point: Point, costs: Costs, steps: Floats, accuracy: partial[float]
+    ) -> tuple[Floats, Floats]:
+        """Proximal gradient steps on the model, with momentum and restarts."""
+        sketch = self._sketch
+        assert sketch is not None
+        w, metric = costs.flat(point.theta), 1 / costs.penalty.norm.spread(steps)
+        start = np.zeros_like(point.theta)
+        start[-1] = sketch.settled(point.slopes)[1]
+        now = ahead = np.stack([start, hessian.times(start)])  # a step, and the Hessian times it
+        streak, enough, self._crowding = 0, None, max(self._crowding / 2, 1.0)
+        for _ in range(MOST_PRODUCTS):
+            slopes, shift = sketch.settled(point.slopes - ahead[1])
+            here, crowding = w + costs.flat(ahead[0]), self._crowding
+            there = here + costs.flat(slopes) / (crowding * metric)
+            there = costs.penalty.prox(there, steps / crowding)
+            move = sketch.with_intercepts(costs.rows(there - here))
+            move[-1] += shift / crowding
+            response = hessian.times(move)
+            size = metric @ (there - here) ** 2 + sketch.totals @ (shift / crowding) ** 2
+            if (bend := float(np.vdot(move, response))) > crowding * size:
+                self._crowding = 1.2 * bend / size
+                continue
+            last, now = now, ahead + np.stack([move, response])
+            now[0, :-1] = costs.rows(there - w)  # so that zeros come out exactly
+            enough = accuracy(crowding * size) ** 2 * size if enough is None else enough
+            if size <= enough:
+                break
+            streak = (
+                streak + 1 if metric @ ((there - here) * costs.flat(now[0] - last[0])) > 0 else 0
+            )
+            ahead = now + streak / (streak + 3) * (now - last)
+        return now[0], now[1]
+
+    def _narrow(self, point: Point, costs: Costs, slopes: Floats) -> Narrowed:
+        pulls = costs.penalty.audit(costs.flat(point.theta), costs.flat(slopes)).pulls
+
+        def pulled(least: float) -> Mask:
+            return np.asarray(costs.rows(costs.penalty.norm.spread(pulls > least)).any(axis=1))
+
+        if self._narrowed is None or (pulled(1.0) & ~self._narrowed.columns).any():
+            self._narrowed = None  # frees its entries first
+            self._narrowed = Narrowed.of(self._objective, pulled(_NEAR))
+        return self._narrowed

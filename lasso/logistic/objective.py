@@ -1,0 +1,193 @@
+"""The log-loss of a whole dataset and its derivatives, each one `map` and one `reduce`."""
+
+from __future__ import annotations
+
+import copy
+import operator
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import skel
+from lasso.arrays import Floats, Indices
+from lasso.dataset import Dataset
+from lasso.designs import Tile
+from lasso.designs.moments import Moments, column_moments
+from lasso.logistic import passes
+from lasso.logistic.chunks import Reals
+from lasso.logistic.lanes import lanes_for
+from lasso.logistic.passes import Evaluation, Share
+
+_RAREST = 1e-30  # the share that stands for a class of no weight, whose intercept has no best value
+
+
+class Point(NamedTuple):
+    """Coefficients and what one pass finds there. See `Evaluation`."""
+
+    theta: Floats  # a row for each of the design's columns and then the intercepts, by output
+    loss: float
+    pearson: float
+    slopes: Floats
+    bends: tuple[Floats, ...]
+
+    def drift(self, later: Point) -> float:
+        """The largest factor by which a row's curvature has fallen: no Hessian falls by more."""
+        if later is self:
+            return 1.0
+        pairs = zip(self.bends, later.bends, strict=True)
+        with np.errstate(invalid="ignore", divide="ignore"):  # zero over zero in rows of no weight
+            return max(np.fmax.reduce(old / new, axis=None, initial=1.0) for old, new in pairs)
+
+
+class Objective:
+    """The weighted mean log-loss, as a function of the coefficients of an arranged design."""
+
+    def __init__(self, data: Dataset, fit_intercept: bool, coupled: bool) -> None:
+        n_classes = len(data.target.levels)
+        self.data, self.design, self.fit_intercept = data, data.design, fit_intercept
+        self.n_outputs = n_classes if n_classes > 2 else 1
+        self.coupled = coupled and n_classes > 2
+        self.shape = self.design.shape[1] + 1, lanes_for(self.n_outputs)[0]
+        source = self.design.source
+        shares = [
+            Share(data.y[rows], data.weights[rows], self.n_outputs, self.coupled)
+            for rows in source.rows
+        ]
+        self.tiles, self._shares = source.row_tiles, skel.Blocks(shares)
+
+    def arranged_as(self, order: Indices | None, scales: Floats | None) -> Objective:
+        other = copy.copy(self)
+        other.design = self.design.arranged(order, scales)
+        return other
+
+    def at(self, theta: Floats) -> Point:
+        found: Evaluation = self.reduce(passes.evaluate, Evaluation.merge, self.stored(theta))
+        found.slopes[-1] *= self.fit_intercept
+        return Point(theta, found.loss, found.pearson, self.arranged(found.slopes), found.bends)
+
+    @cached_property
+    def null_model(self) -> tuple[Floats, float]:
+        """Zero coefficients with the best intercepts, and the loss there: the unit of a gap."""
+        shares = np.bincount(self.data.y, self.data.weights, len(self.data.target.levels))
+        shares, theta = shares[-self.n_outputs :], np.zeros(self.shape)
+        outcomes = np.array([shares] if self.coupled else [shares, 1 - shares])
+        logs = np.log(np.maximum(outcomes, _RAREST))
+        if not self.fit_intercept:
+            logs[:] = -np.log(self.n_outputs if self.coupled else 2)
+        elif self.coupled:
+            theta[-1, : self.n_outputs] = logs[0]
+        else:
+            theta[-1, : self.n_outputs] = logs[0] - logs[1]
+        return theta, -float(np.vdot(outcomes, logs))
+
+    @cached_property
+    def moments(self) -> Moments:
+        """Of the stored columns, under the rows' own weights."""
+        moments: Moments = self.reduce(_column_moments, Moments.merge, None)
+        self.require_finite(moments.scatter)
+        return moments
+
+    def reduce(
+        self,
+        on_block: Callable[..., Any],
+        op: Any,
+        item: Any,
+        *more: skel.Blocks,
+        tiles: skel.Blocks | None = None,
+    ) -> Any:
+        """Combine `on_block(tile, share, *more, item)` over the blocks of rows."""
+        program = skel.pipe(
+            skel.map(on_block, over=(tiles or self.tiles, self._shares, *more)), skel.reduce(op)
+        )
+        alone = self.design.in_memory and len(self.tiles) == 1 and not skel.current().remote
+        with skel.serial() if alone else nullcontext():
+            return program(item)
+
+    def require_finite(self, result: Floats) -> None:
+        self.design.require_finite(result, self.tiles)
+
+    def stored(self, theta: Reals) -> Reals:
+        """The same coefficients, for the columns as they are stored."""
+        if self.design.order is None and self.design.scales is None:
+            return theta
+        stored = np.vstack([self.design.as_stored(theta[:-1]), theta[-1]])
+        if self.design.scales is not None:
+            stored[:-1] *= self.design.scales[:, None]
+        return stored
+
+    def arranged(self, sums: Reals, power: int = 1) -> Reals:
+        """Turn sums over the stored columns, or their squares, into the design's, in place."""
+        if self.design.scales is not None:
+            sums[:-1] *= self.design.scales[:, None] ** power
+        if self.design.order is not None:
+            sums[:-1] = sums[self.design.order]
+        return sums
+
+
+class Hessian:
+    """The second derivative at a point. Each block's curvatures are sent to it once."""
+
+    def __init__(self, objective: Objective, point: Point) -> None:
+        self.objective, self.bends = objective, skel.Blocks(point.bends)
+        self.tiles, self.n_products = objective.tiles, 0
+
+    def times(self, direction: Reals) -> Reals:
+        objective, self.n_products = self.objective, self.n_products + 1
+        stored = objective.stored(direction)
+        return objective.arranged(
+            objective.reduce(passes.multiply, operator.add, stored, self.bends, tiles=self.tiles)
+        )
+
+    def sketch(self) -> Sketch:
+        objective = self.objective
+        sums, squares = objective.reduce(passes.sketch, operator.add, None, self.bends)
+        objective.require_finite(squares)
+        objective.arranged(sums)
+        objective.arranged(squares, power=2)
+        means = sums[:-1] / np.maximum(sums[-1], 1e-300)
+        scatter = squares[:-1] - sums[:-1] * means
+        if (
+            swamped := scatter < 1e-10 * squares[:-1]
+        ).any():  # by a mean, or the column is constant
+            variances = np.append(objective.moments.squares(centred=True), 0)[:, None]
+            scatter = np.where(swamped, objective.arranged(variances, 2)[:-1] * sums[-1], scatter)
+        return Sketch(sums[-1], means, scatter, objective.fit_intercept)
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """By output: its total curvature and, weighted by that, each column's mean and scatter."""
+
+    totals: Floats
+    means: Floats
+    scatter: Floats
+    fit_intercept: bool
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        """Of the Hessian, once any intercepts are eliminated."""
+        return self.scatter if self.fit_intercept else self.scatter + self.totals * self.means**2
+
+    @cached_property
+    def is_tame(self) -> bool:
+        """Whether single precision can hold the columns' squares, and tell them from the means."""
+        is_centred = (self.totals * self.means**2 <= 100 * self.scatter).all()
+        return bool(is_centred and 1e-10 < self.scatter.max() < 1e10 and self.totals.max() > 1e-6)
+
+    def settled(self, slopes: Floats) -> tuple[Floats, Floats]:
+        """The coefficients' slopes after a step on the intercepts alone, and that step."""
+        if not self.fit_intercept:
+            return slopes[:-1], np.zeros_like(self.totals)
+        return slopes[:-1] - self.means * slopes[-1], slopes[-1] / np.maximum(self.totals, 1e-300)
+
+    def with_intercepts(self, change: Floats) -> Floats:
+        """Add to a change of coefficients that of the intercepts which keeps the mean scores."""
+        return np.vstack([change, -np.einsum("jk,jk->k", change, self.means) * self.fit_intercept])
+
+
+def _column_moments(tile: Tile, share: Share, _: None) -> Moments:
+    return column_moments(tile.matrix, share.weights)

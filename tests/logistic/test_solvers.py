@@ -1,0 +1,240 @@
+"""Every route reaches the optimum, as judged by peers and by the optimality conditions."""
+
+import copy
+import tracemalloc
+
+import dask.array as da
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import optimize, sparse, special
+from sklearn import linear_model
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.multiclass import OneVsRestClassifier
+
+from lasso import LogisticRegression
+from lasso.dataset import Dataset
+from lasso.families import CLASSIFICATION
+from lasso.logistic.objective import Hessian, Objective
+from lasso.losses import Logistic
+from tests.logistic.oracle import objective, problem, violation
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+SOLVERS = ["auto", "newton-cg"]
+PENALTIES = {
+    "ridge": {},
+    "l1": {"l1_ratio": 1},
+    "elastic-net": {"l1_ratio": 0.5},
+    "positive": {"l1_ratio": 0.5, "positive": True},
+    "group": {"l1_ratio": 1, "groups": True},
+    "partly-free": {"l1_ratio": 1, "penalty_weights": True},
+}
+
+
+def model_for(penalty, p, **more):
+    made = {"groups": np.arange(p) % (p // 3), "penalty_weights": [0, 2] + [1] * (p - 2)}
+    chosen = {key: made.get(key, value) for key, value in PENALTIES[penalty].items()}
+    return LogisticRegression(**{"C": 0.2} | chosen | more)
+
+
+def peer_objective(model, peer, X, y, weights=None):
+    twin = copy.copy(model)
+    fits = getattr(peer, "estimators_", [peer])
+    twin.coef_ = np.vstack([fit.coef_ for fit in fits])
+    twin.intercept_ = np.hstack([fit.intercept_ for fit in fits])
+    return objective(twin, X, y, weights)
+
+
+@pytest.mark.parametrize("layout", ["rows", "columns", "sparse"])
+@pytest.mark.parametrize(("k", "coupled"), [(2, False), (3, True), (3, False), (25, True)])
+def test_derivatives_match_finite_differences(layout, k, coupled):
+    X, y = problem(700, 9, k, density=0.4 if layout == "sparse" and k < 25 else None)
+    X, rng = np.asfortranarray(X) if layout == "columns" else X, np.random.default_rng(0)
+    data = Dataset.of(X, y, rng.integers(3, size=700), split="rows", family=CLASSIFICATION)
+    loss = Objective(data, True, coupled).arranged_as(rng.permutation(9), rng.uniform(1, 2, 9))
+    theta, direction = 0.3 * rng.standard_normal((2, *loss.shape))
+    point, ahead, behind = (loss.at(theta + step * direction) for step in (0, 1e-5, -1e-5))
+    assert -np.vdot(point.slopes, direction) == pytest.approx((ahead.loss - behind.loss) / 2e-5)
+    product = Hessian(loss, point).times(direction)
+    np.testing.assert_allclose(product, (behind.slopes - ahead.slopes) / 2e-5, atol=1e-8)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize(("k", "how"), [(2, "multinomial"), (3, "multinomial"), (3, "ovr")])
+def test_objectives_match_scikit_learns_on_every_back_end(runtime, solver, k, how):
+    X, y = problem(3000, 40, k, density=0.3)
+    model = LogisticRegression(solver=solver, multi_class=how, split="rows").fit(X, y)
+    peer = linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-12)
+    peer = (OneVsRestClassifier(peer) if how == "ovr" else peer).fit(X, y)
+    assert objective(model, X, y) == pytest.approx(peer_objective(model, peer, X, y), rel=1e-6)
+    np.testing.assert_allclose(model.predict_proba(X), peer.predict_proba(X), atol=3e-3)
+
+
+@pytest.mark.parametrize("ratio", [0, 1])
+@pytest.mark.parametrize("shape", [(2000, 1500), (150, 2000)])
+def test_objectives_match_liblinears_on_every_back_end(runtime, ratio, shape):
+    X, y = problem(*shape, density=0.03)
+    common = {"C": 0.3, "l1_ratio": ratio, "fit_intercept": False}
+    model = LogisticRegression(**common).fit(X, y)
+    peer = linear_model.LogisticRegression(**common, solver="liblinear", tol=1e-8, random_state=0)
+    best = peer_objective(model, peer.fit(X, y), X, y)
+    assert objective(model, X, y) == pytest.approx(best, rel=1e-6)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("penalty", PENALTIES)
+@pytest.mark.parametrize(("k", "how"), [(2, "multinomial"), (4, "multinomial"), (3, "ovr")])
+@pytest.mark.parametrize(("n", "p", "density"), [(300, 12, None), (60, 400, 0.3)])
+def test_optimality_conditions_hold(solver, penalty, k, how, n, p, density):
+    X, y = problem(n, p, k, density=density)
+    weights = np.random.default_rng(0).integers(4, size=n)
+    model = model_for(penalty, p, solver=solver, multi_class=how, fit_intercept=p < 100 or k != 3)
+    assert violation(model.fit(X, y, weights), X, y, weights) < 1e-5
+    assert model.coef_.any()
+
+
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from(list(PENALTIES)[:-1]),
+    st.integers(2, 4),
+    st.integers(5, 60),
+    st.integers(3, 30),
+    st.floats(-3, 3),
+    st.booleans(),
+)
+def test_random_problems(seed, penalty, k, n, p, log_c, intercept):
+    X, y = problem(n, p, k, seed=seed, rho=0.9)
+    model = model_for(penalty, p, C=10**log_c, fit_intercept=intercept).fit(X, y)
+    assert violation(model, X, y) < 1e-5
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("penalty", ["ridge", "l1", "group"])
+@pytest.mark.parametrize("k", [2, 3])
+def test_the_gap_bounds_the_distance_to_the_optimum(solver, penalty, k):
+    X, y = problem(1500, 30, k, rho=0.8)
+    model = model_for(penalty, 30, solver=solver, tol=1e-10).fit(X, y)
+    _, _, objectives, gaps = np.array(model.history_).T
+    assert objectives[-1] == pytest.approx(objective(model, X, y) / (0.2 * 1500))
+    assert ((objectives - objectives[-1]) / objectives[0] <= gaps + 1e-14).all()
+    assert model.dual_gap_ == gaps[-1] <= 1e-10
+
+
+@pytest.mark.parametrize("solver", ["nesterov", "shotgun"])
+def test_the_lassos_solvers_take_two_classes_at_a_time(solver):
+    X, y = problem(100, 6, 3)
+    model = model_for("l1", 6, solver=solver, multi_class="ovr")
+    assert violation(model.fit(X, y), X, y) < 1e-4
+    with pytest.raises(ValueError, match="two classes at a time"):
+        model.set_params(multi_class="multinomial").fit(X, y)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("k", [2, 3])
+def test_units_offsets_and_constant_columns_do_no_harm(solver, k):
+    X, y = problem(400, 5, k)
+    odd = np.c_[X * [1, 1e6, 1e-6, 1, 1] + [0, 0, 0, 1e5, 0], np.full(400, 0.1), np.zeros(400)]
+    for model in (
+        LogisticRegression(np.inf, solver=solver),
+        LogisticRegression(0.1, 0.5, standardize=True, solver=solver),
+    ):
+        expected = clone(model).fit(X, y).predict_proba(X)
+        np.testing.assert_allclose(model.fit(odd, y).predict_proba(odd), expected, atol=1e-4)
+        np.testing.assert_allclose(model.coef_[:, 5:], 0, atol=1e-9)
+
+
+def test_standardising_is_fitting_to_scaled_columns():
+    X, y = problem(200, 6, 3)
+    model = model_for("group", 6, standardize=True).fit(X * np.arange(1, 7), y)
+    scaled = model_for("group", 6).fit(X / X.std(axis=0), y)
+    np.testing.assert_allclose(
+        model.coef_ * X.std(axis=0) * np.arange(1, 7), scaled.coef_, atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("k", [2, 3])
+def test_tall_data_starts_from_a_sample_and_needs_little_memory(k):
+    X, y = problem(100_000, 20, k)
+    LogisticRegression().fit(X[:100], y[:100])
+    tracemalloc.start()
+    model = LogisticRegression().fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * X.nbytes
+    assert model.history_[0].objective < 1.02 * model.history_[-1].objective
+    assert violation(model, X, y) < 1e-3
+
+
+@pytest.mark.parametrize("chunks", [(10,), (8, 2), (3, 0, 7)])
+@pytest.mark.parametrize("known", [True, False])
+def test_the_intercept_is_free_however_the_rows_are_cut(runtime, chunks, known):
+    X = da.from_array(np.array([[1.0], [-1]] * 5), (chunks, 1))
+    y = da.from_array(np.array([1] * 8 + [0] * 2), (chunks,))
+    X, y = (X, y) if known else (X[y >= 0], y[y >= 0])
+    model = LogisticRegression(0.2, l1_ratio=1).fit(X, y)
+    assert (model.coef_.item(), model.intercept_.item()) == pytest.approx((0, np.log(4)))
+
+
+@pytest.mark.parametrize("k", [2, 3])
+def test_a_dask_array_is_fitted_and_scored_in_place(on_dask, k):
+    X, y = problem(300, 6, k)
+    lazy, expected = da.from_array(X, (120, 4)), LogisticRegression().fit(X, y)
+    model = LogisticRegression().fit(lazy, y)
+    np.testing.assert_allclose(model.predict_proba(lazy).compute(), expected.predict_proba(X), 1e-5)
+    np.testing.assert_array_equal(model.predict(lazy).compute(), expected.predict(X))
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_separable_classes(solver):
+    X, y = [[-1], [-1], [1], [1]], [0, 0, 1, 1]
+    model = LogisticRegression(2.5, l1_ratio=1, solver=solver).fit(X, y)
+    assert model.coef_.item() == pytest.approx(np.log(9), abs=1e-5)
+    assert model.predict_proba([[-1e6], [1e6]]).tolist() == [[1, 0], [0, 1]]
+    assert np.isfinite(model.predict_log_proba([[-1e6], [1e6]])).all()
+    with pytest.warns(ConvergenceWarning, match="separa"):
+        assert model.set_params(C=np.inf).fit(X, y).predict(X).tolist() == y
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize(("k", "how"), [(2, "multinomial"), (3, "multinomial"), (3, "ovr")])
+def test_partial_separation_is_named_and_an_outlier_is_not(solver, k, how):
+    X, y = problem(300, 3, k)
+    rare = (y == 1) & (np.arange(300) < 20)
+    model = LogisticRegression(np.inf, solver=solver, multi_class=how)
+    with pytest.warns(ConvergenceWarning, match="separa"):
+        model.fit(np.c_[X, rare], y)
+    with pytest.warns(ConvergenceWarning, match="separa"):
+        clone(model).set_params(C=1, penalty_weights=[1, 1, 1, 0]).fit(np.c_[X, rare], y)
+    outlier = 100 * X[:1]
+    label = model.fit(X, y).predict(outlier)
+    assert model.fit(np.r_[X, outlier], np.r_[y, label]).dual_gap_ < 1e-6
+
+
+def test_stopping_early_warns():
+    with pytest.warns(ConvergenceWarning, match="raise max_iter from 1"):
+        assert LogisticRegression(max_iter=1).fit(*problem()).n_iter_ == 1
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("k", [2, 3])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_value_that_is_not_finite_is_named(solver, k, form):
+    X, y = problem(50, 4, k)
+    X[7, 2] = np.nan
+    with pytest.raises(ValueError, match=r"X\[7, 2\] is NaN"):
+        LogisticRegression(solver=solver).fit(form(X), y, np.arange(50) != 7)
+
+
+@pytest.mark.parametrize("offset", [0, 30, -700])
+def test_the_loss_finds_its_best_shift_and_closes_its_gap(offset):
+    rng = np.random.default_rng(0)
+    target, weights, scores = rng.integers(2, size=50), rng.random(50), 5 * rng.normal(size=50)
+    loss = Logistic(target.astype(float), weights)
+    best = optimize.brentq(lambda b: weights @ (target - special.expit(scores + b)), -50, 50)
+    assert loss.best_shift(scores + offset) == pytest.approx(best - offset)
+    assert loss.gap(scores, loss.residual(scores)) == pytest.approx(0, abs=1e-12)
+    assert loss.gap(scores, 0 * scores) == pytest.approx(loss.value(scores))

@@ -1,9 +1,13 @@
 """Workers that are killed, arrive late, or are killed by an item."""
 
+import json
 import operator
 import os
 import signal
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -138,3 +142,47 @@ def test_a_local_cluster_restarts_its_workers_and_can_skip_a_deadly_item():
         results = farm(crash_on_777, on_error=failures.append).run(range(2000))
     assert results == [n for n in range(2000) if n != 777]
     assert [(f.item, type(f.error)) for f in failures] == [(777, skel.WorkerDied)]
+
+
+ADULT = Path(__file__).parents[2] / "data" / "adult" / "adult.data"
+SMALL_TASKS = ["--task-depth", "2", "--task-nodes", "200", "--parallel-cases", "15000"]
+
+
+def fit_adult(model, *options):
+    command = [sys.executable, "-m", "c45", "fit", ADULT, "-u", "--json", "-o", model, *options]
+    return subprocess.Popen(command, cwd=ADULT.parents[2], stdout=subprocess.PIPE, text=True)
+
+
+@pytest.fixture(scope="module")
+def adult_on_threads(tmp_path_factory):
+    model = tmp_path_factory.mktemp("adult") / "model.json"
+    fit_adult(model).communicate()
+    return json.loads(model.read_text())
+
+
+@pytest.mark.parametrize("kill", [False, True])
+def test_c45_fits_adult_through_a_scheduler(
+    deployment, client, staff, adult_on_threads, tmp_path, kill
+):
+    staff(2)
+    before = tasks_seen(client)
+    fit = fit_adult(tmp_path / "model.json", "--scheduler", deployment.address, *SMALL_TASKS * kill)
+    if kill:
+        pids = client.run(os.getpid)
+        while tasks_seen(client) < before + 40 or not (busy := busy_workers(client)):
+            assert fit.poll() is None, "the fit ended before a worker could be killed"
+            time.sleep(0.005)
+        os.kill(pids[busy[0]], signal.SIGKILL)
+        assert fit.poll() is None
+    report = fit.communicate()[0]
+    assert fit.returncode == 0 and tasks_seen(client) > before
+    assert json.loads((tmp_path / "model.json").read_text()) == adult_on_threads
+    assert "681" in report and "2285" in report
+
+
+def tasks_seen(client):
+    return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+
+
+def busy_workers(client):
+    return [address for address, keys in client.processing().items() if keys]

@@ -6,6 +6,7 @@ import os
 import time
 from typing import NamedTuple
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -16,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import skel
-from skel import Blocks, farm, partition, share
+from skel import Blocks, farm, partition, pipe, share
 
 MATRIX = np.arange(35.0).reshape(7, 5)
 SEEDED = settings(max_examples=100, deadline=None, derandomize=True, database=None)
@@ -280,3 +281,20 @@ def test_scan_and_sort_need_blocks_of_rows():
         skel.sort([2, 1])
     with pytest.raises(ValueError, match="scan needs blocks of whole rows"):
         skel.scan(partition(MATRIX, axis=1), max)
+
+
+def test_blocks_that_spill_to_disk_are_sorted_and_never_loaded_all_at_once():
+    def make(seed):
+        return np.random.default_rng(seed).integers(0, 1000, 500_000)
+
+    def spilled(dask_worker):
+        return len(dask_worker.data.slow)
+
+    spill_early = {"distributed.worker.memory.target": 0.02}
+    with dask.config.set(spill_early), skel.processes(1, memory_limit="300MB") as cluster:
+        ordered = skel.sort(Blocks(range(8)).map(make))
+        assert all(cluster.client.run(spilled).values())
+        with skel.trace() as trace:
+            assert pipe(skel.map(len), skel.reduce(operator.add))(ordered) == 4_000_000
+        assert len(trace.records) > 1
+        assert np.array_equal(ordered.gather(), np.sort(np.ravel([make(n) for n in range(8)])))

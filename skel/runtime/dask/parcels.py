@@ -52,7 +52,9 @@ class Parcel:
     def open(self, handles: Sequence[Shared[Any]] = ()) -> Any:
         """Give a value of the opener's own, whose arrays are as writable as they were."""
         assert self._frames is not None
-        self._frames[1:] = map(_aligned, self._frames[1:])
+        if not all(map(_is_usable, self._frames[1:])):
+            # Copy every frame: they may be slices of one allocation, which any of them would keep.
+            self._frames = [np.frombuffer(frame, np.uint8).copy() for frame in self._frames]
         token = _handles.set(handles)
         try:
             return pickle.loads(self._frames[0], buffers=self._frames[1:])
@@ -115,10 +117,10 @@ def _handle_at(index: int) -> Shared[Any]:
     return _handles.get()[index]
 
 
-def _aligned(frame: Any) -> Any:
+def _is_usable(frame: Any) -> bool:
     """Dask's frames start anywhere, and numba assumes that arrays do not."""
     data = np.frombuffer(frame, np.uint8)
-    return data if data.flags.writeable and not data.ctypes.data % _ALIGNMENT else data.copy()
+    return data.flags.writeable and not data.ctypes.data % _ALIGNMENT
 
 
 def _remains(error: BaseException) -> tuple[Any, ...]:

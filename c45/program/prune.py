@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -36,19 +37,19 @@ def prune(tree: Draft, cases: Cases, table: skel.Shared[Table]) -> Draft:
         return tree.subtree()
     whole = max(cases.size // _MOST_PARTS, _LEAST_CASES)
     program = skel.divide_and_conquer(
-        lambda subtree: _divide(subtree, table.value),
-        lambda subtree, branches: _prune(subtree, branches, table.value),
+        partial(_divide, shared=table),
+        partial(_prune, shared=table),
         is_small=lambda subtree: subtree.cases.size <= whole or subtree.depth >= _MOST_LEVELS,
-        solve=lambda subtree: _prune(subtree, [], table.value),
+        solve=partial(_prune, branches=[], shared=table),
         priority=lambda subtree: subtree.cases.size,
     )
     _, pruned = program(_Subtree(0, tree.subtree(), cases, 0))
     return pruned
 
 
-def _divide(parent: _Subtree, table: Table) -> list[_Subtree]:
+def _divide(parent: _Subtree, shared: skel.Shared[Table]) -> list[_Subtree]:
     """The branches that are worth a task of their own."""
-    tree, cases = parent.tree, parent.cases
+    tree, cases, table = parent.tree, parent.cases, shared.value
     root, routes = tree.nodes[0], Routes.for_cases(table, cases.size)
     n_cases = route(table, root, tree.groups, cases.lists[0], cases.weights, routes)
     children = cases.split(root["n_branches"], routes, n_cases)
@@ -64,9 +65,11 @@ def _divide(parent: _Subtree, table: Table) -> list[_Subtree]:
     ]
 
 
-def _prune(subtree: _Subtree, branches: list[tuple[int, Draft]], table: Table) -> tuple[int, Draft]:
+def _prune(
+    subtree: _Subtree, branches: list[tuple[int, Draft]], shared: skel.Shared[Table]
+) -> tuple[int, Draft]:
     """Prune a subtree, but for the `branches` that are pruned already."""
-    cases = subtree.cases
+    cases, table = subtree.cases, shared.value
     routes, room = Routes.for_cases(table, cases.size), (3 if table.complete else 12) * cases.size
     while True:
         grafter = Grafter(subtree.tree)

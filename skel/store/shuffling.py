@@ -9,7 +9,7 @@ from typing import Any
 from skel.runtime.backend import require_count
 from skel.skeletons.compose import require_callable
 from skel.skeletons.program import name_of
-from skel.store.blocks import Blocks, OnBlock
+from skel.store.blocks import Blocks, OnBlock, require_aligned
 from skel.store.shared import Recipe, Shared, share
 
 
@@ -32,6 +32,7 @@ def shuffle(
     [[2, 4], [1, 3, 5]]
     """
     require_callable("split and merge", split, merge)
+    require_aligned([blocks, *(arg for arg in args if isinstance(arg, Blocks))])
     count = len(blocks) if parts is None else parts
     require_count("parts", count)
     given = [arg if isinstance(arg, Blocks) else share(arg) for arg in args]

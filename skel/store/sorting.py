@@ -1,13 +1,12 @@
 """A stable sample sort across blocks.
 
 A sample gives splitters; each block is cut at them into a piece for every other; and each new
-block sorts the pieces meant for it. Dask moves the pieces between workers, and spills them.
+block sorts the pieces meant for it.
 Elements are ordered by key, then block, then position, so equal keys spread evenly too.
 """
 
 from __future__ import annotations
 
-import functools
 import itertools
 import operator
 from collections.abc import Sequence
@@ -17,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skel.skeletons import compose
-from skel.store.blocks import Blocks, OnBlock, require_rows
+from skel.store.blocks import Blocks, require_rows
 from skel.store.layout import concatenate
 from skel.store.readonly import is_frame
-from skel.store.shared import Recipe, Shared, share
+from skel.store.shuffling import shuffle
 
 _SAMPLE = 512  # elements from each block
 
@@ -47,27 +46,8 @@ def sort(blocks: Blocks, *, key: Any = None) -> Blocks:
         _choose_splitters(compose.map(sort_sample)(blocks), key) if len(blocks) > 1 else None
     )
     if splitters is None:
-        return blocks.map(functools.partial(sort_merge, key=key))
-    pieces = _cut(blocks, share(splitters), key)
-    merge, count = OnBlock(functools.partial(sort_merge, key=key)), len(blocks)
-    return Blocks(Recipe(merge, pieces.parts[to::count]) for to in range(count)).build("sort_merge")
-
-
-def _cut(blocks: Blocks, splitters: Shared[_Splitters], key: Any) -> Blocks:
-    """Give each block's pieces in turn. They are made block by block, so each is read once."""
-    count = len(blocks)
-    takes = [OnBlock(operator.itemgetter(to)) for to in range(count)]
-    recipes = []
-    for index, part in enumerate(blocks.parts):
-        split = OnBlock(functools.partial(sort_split, index=index, key=key))
-        run: Shared[Any] = Shared(recipe=Recipe(split, (part, splitters)), is_block=True)
-        recipes += [Recipe(take, (run,)) for take in takes]
-    pieces = Blocks(recipes)
-    rows = (pieces.parts[start : start + count] for start in range(0, len(pieces), count))
-    wait = OnBlock(sort_pieces)
-    waits = [Recipe(wait, (part, *row)) for part, row in zip(blocks.parts, rows, strict=True)]
-    Blocks(waits).build("sort_split")
-    return pieces
+        return blocks.map(lambda block: sort_merge([block], None, key))
+    return shuffle(blocks, sort_split, sort_merge, Blocks(range(len(blocks))), splitters, key)
 
 
 def sort_sample(block: Any) -> tuple[int, NDArray[np.intp], Any]:
@@ -92,7 +72,7 @@ def _choose_splitters(samples: list[Any], key: Any) -> _Splitters | None:
     return _Splitters(_take(pooled, chosen), blocks[chosen], np.concatenate(positions)[chosen])
 
 
-def sort_split(block: Any, splitters: _Splitters, index: int, key: Any) -> list[Any]:
+def sort_split(block: Any, index: int, splitters: _Splitters, key: Any) -> list[Any]:
     elements, blocks, positions = splitters
     earlier, own, later = (
         np.flatnonzero(m) for m in (blocks < index, blocks == index, blocks > index)
@@ -117,11 +97,7 @@ def sort_split(block: Any, splitters: _Splitters, index: int, key: Any) -> list[
     return [_take(block, rows) for rows in np.split(order[inside] - first, cuts)]
 
 
-def sort_pieces(*pieces: Any) -> None:
-    """Do nothing, once all the pieces exist."""
-
-
-def sort_merge(*pieces: Any, key: Any) -> Any:
+def sort_merge(pieces: list[Any], _: _Splitters | None, key: Any) -> Any:
     joined = _joined(pieces)
     if _is_plain(joined, key):
         joined.sort()

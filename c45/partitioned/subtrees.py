@@ -140,9 +140,8 @@ def finish_subtrees(subtrees: list[Grown], found: Floats, job: Job) -> list[Fini
         own, found = np.split(found, [len(thresholds.numeric_tests(tree))])
         thresholds.set_thresholds(tree, own, legend)
         unpruned = thresholds.detached(tree, legend)
-        finished.append(
-            Finished(place, unpruned, _prune(tree, table, legend, cases) if job.options.prune else None)
-        )
+        pruned = _prune(tree, table, legend, cases) if job.options.prune else None
+        finished.append(Finished(place, unpruned, pruned))
     return finished
 
 

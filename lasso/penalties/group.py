@@ -99,7 +99,8 @@ class GroupNorm(NamedTuple):
             unit = moving[group] / size
             gradient[group] += weight * unit
             hessian[group, group] = weight / size * (np.eye(unit.size) - np.outer(unit, unit))
-        return Face(gradient, hessian, kinked)
+        # A group's only kink is at zero, but Newton's method would leap past it again and again.
+        return Face(gradient, hessian, kinked or bool(gradient.any()))
 
 
 def _starts(sizes: ArrayLike) -> Indices:

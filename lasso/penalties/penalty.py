@@ -17,7 +17,7 @@ class Face(NamedTuple):
 
     gradient: Floats
     hessian: Floats
-    kinked: bool  # whether it stops being smooth where one coefficient alone reaches zero
+    kinked: bool  # whether a step should hold each coefficient that it brings to zero
 
 
 class Norm(Protocol):

@@ -9,6 +9,7 @@ import numpy as np
 
 from lasso.arrays import Floats
 from lasso.history import Check, History
+from lasso.penalties.penalty import Audit
 from lasso.problem import Point, Problem
 from lasso.solvers.projection import Projection
 
@@ -37,16 +38,21 @@ class Monitor:
         """Measure the gap at `point`, which has its correlations, and say whether to stop."""
         problem = self.problem
         dual, correlations = self._project(point)
+        gap, audit = self._gap(point, dual, correlations)
         if self._allow_rounding:
             noise = self._rounding(point)
-            correlations = correlations - correlations.clip(-noise, noise)
-        value, self.pulls, feasible, gap = audit = problem.penalty.audit(point.w, correlations)
-        gap += problem.loss.gap(point.scores, feasible * dual)
+            allowed = self._gap(point, dual, correlations - correlations.clip(-noise, noise))
+            gap, audit = allowed if allowed[0] < gap else (gap, audit)
+        value, self.pulls = audit.value, audit.pulls
         self.gap = max(gap, 0.0) / problem.origin.loss if problem.origin.loss else 0.0
         self.need = self.tol / max(self.gap, audit.unrest / (problem.origin.loss or 1.0), 1e-300)
         seconds = time.perf_counter() - self._started
         self.history.append(Check(self.iterations, seconds, point.loss + value, self.gap))
         return self.gap <= self.tol or self.iterations >= self.max_iter or self._has_stalled()
+
+    def _gap(self, point: Point, dual: Floats, correlations: Floats) -> tuple[float, Audit]:
+        audit = self.problem.penalty.audit(point.w, correlations)
+        return audit.gap + self.problem.loss.gap(point.scores, audit.feasible * dual), audit
 
     def _has_stalled(self) -> bool:
         """Notice when rounding error, not the solver, keeps the gap open."""

@@ -35,7 +35,8 @@ def polish(hessian: Floats, slopes: Floats, penalty: Penalty, anchor: Floats, w:
             if length * (length * bend / 2 - gain) + penalty.value(w + length * step) <= ceiling:
                 w = w + length * step
                 break
-        if length == 1 and not face.hessian.any():  # a flat face: the step was exact
+        is_exact = length == 1 and not face.hessian.any()
+        if is_exact or gain - face.gradient @ step[covered[moving]] <= 1e-14 * ceiling:
             break
     return w
 

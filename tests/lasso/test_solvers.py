@@ -171,6 +171,15 @@ def test_a_default_fit_converges_on_hard_designs(kind, shape, penalty):
     assert model.n_iter_ < 100
 
 
+@pytest.mark.parametrize("shape", [(200, 200), (400, 120)])
+def test_nearly_collinear_groups_leave_promptly(shape):
+    X = hard_design("powers", *shape)
+    y = X[:, 5] - X[:, 30] + 0.01 * np.random.default_rng(4).standard_normal(len(X))
+    model = models(shape[1], 4e-5)["group"].fit(X, y)
+    assert gap(model, X, y) <= TOL
+    assert model.n_iter_ < 20
+
+
 @pytest.mark.parametrize("split", ["rows", "columns"])
 @pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
 def test_huge_units_and_offsets_do_not_keep_the_gap_open(form, split):
@@ -180,6 +189,14 @@ def test_huge_units_and_offsets_do_not_keep_the_gap_open(form, split):
     model = lasso.Lasso(0.01, split=split).fit(form(X * units + offsets), y)
     expected = lasso.Lasso(0.01, penalty_weights=1 / units).fit(X, y)
     np.testing.assert_allclose(model.coef_ * units, expected.coef_, atol=1e-5)
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+def test_allowing_for_rounding_never_widens_the_gap(penalty):
+    X, y = problem(30, 12)
+    model = models(12, 0.02, fit_intercept=False)[penalty].fit(X + 1e4, y)
+    assert model.dual_gap_ <= 1e-7
+    assert gap(model, X + 1e4, y) <= TOL
 
 
 @pytest.mark.parametrize("solver", ["shotgun", "nesterov"])

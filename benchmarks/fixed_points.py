@@ -58,7 +58,7 @@ def best_of(repeats, work):
 
 
 def time_to_gap(problem, make_operator, repeats=7, **options):
-    """Give the median time of `solve`, and its sweeps, at the loosest tol that reaches the gap."""
+    """Give the best time of `solve`, and its sweeps, at a tol that just reaches the gap."""
 
     def run(tol):
         operator = make_operator()
@@ -66,11 +66,12 @@ def time_to_gap(problem, make_operator, repeats=7, **options):
         result = fp.solve(operator, tol=tol, **options)
         return time.perf_counter() - started, result.sweeps, problem.gap(result.x)
 
-    for tol in np.geomspace(1e-3, 1e-9, 25):
-        if run(tol)[2] <= GAP:
-            runs = sorted(run(tol) for _ in range(repeats))
-            if max(gap for *_, gap in runs) <= GAP:
-                return runs[repeats // 2][:2]
+    # Near the end, the gap is proportional to the residual.
+    trial = fp.solve(make_operator(), tol=1e-5, **options)
+    for tol in trial.residual * GAP / problem.gap(trial.x) / 1.5 ** np.arange(1, 12):
+        runs = sorted(run(tol) for _ in range(repeats))
+        if max(gap for *_, gap in runs) <= GAP:
+            return runs[0][:2]
     raise RuntimeError("no tolerance reached the gap")
 
 
@@ -113,6 +114,7 @@ def threads():
     """Asynchronous updates on two threads against serial ones."""
     print("| sparse lasso | serial, s (sweeps) | async, s (sweeps) | speed-up |\n|---|---|---|---|")
     for problem in (
+        SparseLasso(10_000, 100_000, 100, 0.1),
         SparseLasso(20_000, 200_000, 40, 0.05),
         SparseLasso(50_000, 100_000, 100, 0.01),
         SparseLasso(200_000, 500_000, 20, 0.02),

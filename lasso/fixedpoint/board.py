@@ -27,12 +27,12 @@ class Board(NamedTuple):
     logs: Floats  # a row for each agent
     me: int
     seen: Indices  # how far this agent has read each log
-    period: int  # the blocks that it visits between two looks
+    period: int  # the blocks that it changes between two looks
 
     @classmethod
     def over(cls, state: Floats, size: int, me: int, n_blocks: int) -> Board:
         logs = state[size:].reshape(-1, _LOG)
-        period = 1 + math.isqrt(n_blocks) // (64 * len(logs))  # keeps the delay far below sqrt(m)
+        period = 1 + math.isqrt(n_blocks) // (48 * len(logs))  # keeps the delay far below sqrt(m)
         return cls(state[:size], logs, me, np.zeros(len(logs), np.intp), period)
 
     @method
@@ -44,8 +44,10 @@ class Board(NamedTuple):
     @method
     def unread(self, agent: int) -> tuple[int, int]:
         """The numbers of an agent's new posts, which then count as read."""
-        first, self.seen[agent] = self.seen[agent], int(self.logs[agent, _POSTED])
-        return max(first, self.seen[agent] - _RING), self.seen[agent]
+        first, last = self.seen[agent], int(self.logs[agent, _POSTED])
+        if last > first:  # a needless write could take a cache line from another core
+            self.seen[agent] = last
+        return max(first, last - _RING), last
 
     @method
     def posted(self, agent: int, number: int) -> int:

@@ -15,6 +15,7 @@ from lasso.penalties import Penalty
 from skel.kernels import kernel, subkernel
 
 _POWER_ITERATIONS = 6
+_IDLE_VISITS = 16  # that bring the next look at the board as near as one change does
 
 
 class Columns(NamedTuple):
@@ -70,7 +71,7 @@ def visit_blocks(
     targets: Floats,
     board: Board,
 ) -> None:
-    is_shared, until_look, n_moved = board.seen.size > 0, board.period, 0
+    is_shared, n_visited, n_moved, missed = board.seen.size > 0, 0, 0, 0
     if is_shared:  # a log may have wrapped since the last round
         _read_posts(columns, layout, board, x, residual)
         _catch_up(columns, 0, x.size, board, x, residual)
@@ -95,10 +96,12 @@ def visit_blocks(
                     board.x[j] = x[j]
                 board.post(k)
                 n_moved += 1
-            until_look -= 1
-            if until_look == 0:
-                board.count_missed(n_moved * _read_posts(columns, layout, board, x, residual))
-                until_look, n_moved = board.period, 0
+            n_visited += 1
+            if n_visited >= _IDLE_VISITS * (board.period - n_moved):
+                missed += n_moved * _read_posts(columns, layout, board, x, residual)
+                n_visited = n_moved = 0
+    if is_shared:
+        board.count_missed(missed)
 
 
 @subkernel(**TIGHT_LOOP)

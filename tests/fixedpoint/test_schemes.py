@@ -1,5 +1,8 @@
 """Each scheme against an independent answer; users' operators; failures and bad input."""
 
+import runpy
+from pathlib import Path
+
 import numba
 import numpy as np
 import pytest
@@ -228,3 +231,9 @@ def test_a_run_can_go_on_from_the_last():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_example(capsys):
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "fixed_points.py"))
+    *lassos, ranks = capsys.readouterr().out.splitlines()
+    assert len({line.split(": ")[1] for line in lassos}) == 1 and ranks.endswith("1.000000")

@@ -188,9 +188,9 @@ def staleness():
     with skel.processes(2):
         for bound in (8, 0, 2, 8, None):  # the first run only warms the workers up
             runs[bound] = trail, result = _trail(problem, bound)
-            check = next(check for check, gap in trail if gap <= GAP)
+            elapsed, count = _crossing(trail)
             delay = np.average(list(result.delays), weights=list(result.delays.values()))
-            runs[bound] += (f"{check.seconds:.2f} | {check.sweeps} | {delay:.2f}",)
+            runs[bound] += (f"{elapsed:.2f} | {count:.0f} | {delay:.2f}",)
     runs = {bound: runs[bound] for bound in (0, 2, 8, None)}
     for bound, (_, result, figures) in runs.items():
         print(f"| {bound} | {figures} | {max(result.lags)} |")
@@ -199,9 +199,16 @@ def staleness():
 
 def _trail(problem, bound):
     seen = []
-    options = {"mode": "async", "staleness": bound, "tol": 1e-7, "check_every": 25}
+    options = {"mode": "async", "staleness": bound, "tol": 1e-7, "check_every": 16}
     result = fp.solve(stalling(problem.operator()), **options, callback=lambda *at: seen.append(at))
     return [(check, problem.gap(x)) for x, check in seen], result
+
+
+def _crossing(trail):
+    """Give the seconds and the sweeps at which the gap is reached, between two checks."""
+    digits = [-np.log(gap) for _, gap in trail]
+    marks = [check.seconds for check, _ in trail], [check.sweeps for check, _ in trail]
+    return [np.interp(-np.log(GAP), digits, mark, right=np.nan) for mark in marks]
 
 
 def _plot(runs):

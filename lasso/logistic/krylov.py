@@ -14,8 +14,8 @@ from lasso.logistic.costs import Costs, Step
 from lasso.logistic.narrowing import Narrowed
 from lasso.logistic.objective import Hessian, Objective, Point, Sketch
 
-_STALE = 8  # products in one step, beyond which the preconditioner is worth a pass to renew
-_NEAR = 0.7  # a column is kept at hand once its pull is this near to moving it
+_STALE = 12  # products in one step, beyond which the preconditioner is worth a pass to renew
+_NEAR = 0.6  # a column is kept at hand once its pull is this near to moving it
 
 
 class Krylov:
@@ -42,13 +42,12 @@ class Krylov:
             return Step(np.zeros_like(point.theta), 0.0, gap)
         need = 0.3 * goal / gap if gap else 0.0
         need = math.sqrt(need) if costs.is_smooth else need
-        accuracy = (
-            partial(self._accuracy, 1e-3, 0.0) if careful else partial(self._accuracy, 0.1, need)
-        )
+        loosest = 0.1 if costs.is_smooth else 0.2  # signs change, which wastes early accuracy
+        accuracy = partial(self._accuracy, *((1e-3, 0.0) if careful else (loosest, need)))
         if costs.is_smooth:
             change, response = self._conjugate(hessian, point, costs, None, accuracy)
         else:
-            if self.n_products and not careful:
+            if self.n_products and not careful:  # after a first step, which sorts columns out
                 hessian.tiles = self._narrow(point, costs, slopes).tiles
             change, response = self._proximal(hessian, point, costs, slopes, accuracy)
         gain = abs(float(np.vdot(change, response)))

@@ -6,6 +6,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lasso.column_blocks import ColumnBlocks
     from lasso.estimators import (
         ElasticNet,
         ElasticNetCV,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from lasso.logistic.estimators import LogisticRegression, LogisticRegressionCV
 
 __all__ = [
+    "ColumnBlocks",
     "ElasticNet",
     "ElasticNetCV",
     "GroupLasso",
@@ -37,6 +39,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "ColumnBlocks":
+        return importlib.import_module("lasso.column_blocks").ColumnBlocks
     if name in __all__:
         package = "lasso.logistic" if name.startswith("Logistic") else "lasso"
         return getattr(importlib.import_module(f"{package}.estimators"), name)

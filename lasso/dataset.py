@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lasso.arrays import Floats
+from lasso.column_blocks import ColumnBlocks
 from lasso.designs import Design
 from lasso.designs.moments import Moments
 from lasso.families import REGRESSION, Family
@@ -16,6 +17,8 @@ from lasso.features import (
     as_numbers,
     is_dask_array,
     is_frame,
+    is_in_parts,
+    is_on_workers,
     learn_features,
     row_weights,
 )
@@ -43,9 +46,11 @@ class Dataset(NamedTuple):
         split: str = "auto",
         family: Family = REGRESSION,
     ) -> Dataset:
-        features, matrix = (
-            learn_features(X, sample_weight) if is_frame(X) else (None, as_numbers(X))
-        )
+        if is_in_parts(X):
+            from lasso.parts import read_parts
+
+            X, y, sample_weight = read_parts(X, y, sample_weight)
+        features, matrix = _encoded(X, sample_weight)
         if family is not REGRESSION and split == "auto" and is_dask_array(matrix):
             split = "rows"
         design = Design.of(matrix, split)
@@ -74,3 +79,14 @@ class Dataset(NamedTuple):
         mean = float(factors @ totals)
         weights = self.weights * (factors / mean)[self.y]
         return self._replace(weights=weights, total_weight=self.total_weight * mean)
+
+
+def _encoded(X: Any, sample_weight: Any) -> tuple[Features | None, Any]:
+    """Give a table's terms, and whatever X is as numbers."""
+    if is_frame(X):
+        return learn_features(X, sample_weight)
+    if is_on_workers(X):
+        from lasso.parts import spread_features
+
+        return spread_features(X)
+    return None, X if isinstance(X, ColumnBlocks) else as_numbers(X)

@@ -20,6 +20,8 @@ from lasso.fitting import fit_model
 from lasso.model import LinearModel
 from lasso.options import Options
 from lasso.paths import Path, fit_path
+from skel.mining.in_parts import part_by_part
+from skel.tables import Schema
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +49,11 @@ class LinearEstimator(BaseEstimator):
     _family: ClassVar[Family] = REGRESSION
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to an array, a sparse matrix, a frame or a Dask array."""
+        """Fit to an array, a sparse matrix, a frame, a Dask collection or `ColumnBlocks`.
+
+        `X` may also be the path of a folder, a glob or a large file. For those, and for a Dask
+        frame, `y` and `sample_weight` may name columns.
+        """
         options = self._options()
         start = getattr(self, "coef_", None) if getattr(self, "warm_start", False) else None
         with skel.limit(self.n_jobs):
@@ -76,6 +82,9 @@ class LinearEstimator(BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
+    def _schema(self) -> Schema:
+        return self.model_.features.schema
+
     def _settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _OPTION_NAMES if hasattr(self, name)}
 
@@ -90,7 +99,7 @@ class LinearEstimator(BaseEstimator):
         return options
 
     def _dataset(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
-        if getattr(y, "shape", ())[1:] == (1,):
+        if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             message = "A column-vector y was passed when a 1d array was expected"
             warnings.warn(message, DataConversionWarning, stacklevel=3)
         return Dataset.of(X, y, sample_weight, self.split, self._family)
@@ -107,6 +116,7 @@ class LinearEstimator(BaseEstimator):
 
 
 class _Regressor(RegressorMixin, LinearEstimator):
+    @part_by_part(lambda self: np.empty(0))
     def predict(self, X: Any) -> Floats:
         """Predict the target. A frame's columns are matched by name."""
         return self.model_.predict(X, type(self).__name__)

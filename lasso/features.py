@@ -12,7 +12,9 @@ from scipy import sparse
 
 from lasso.arrays import Floats, Indices, Matrix
 from skel import tables
+from skel.store.readonly import is_instance
 from skel.tables import NUMERIC, Column, DataError, DataWarning, Schema
+from skel.tables.partitioned import is_partitioned
 from skel.tables.problems import counted, quoted
 
 if TYPE_CHECKING:
@@ -38,6 +40,13 @@ class Features:
     @classmethod
     def plain(cls, n_columns: int, schema: Schema = (), fills: Floats | None = None) -> Features:
         return cls(np.arange(n_columns), np.broadcast_to(VALUE, n_columns), schema, fills)
+
+    @classmethod
+    def of_totals(cls, schema: Schema, totals: list[Floats]) -> Features:
+        """Choose a table's terms from its `column_totals`."""
+        codes, fills = zip(*map(_terms, schema, totals), strict=True)
+        sources = np.repeat(np.arange(len(codes)), [len(own) for own in codes])
+        return cls(sources, np.concatenate(codes), schema, np.array(fills))
 
     @property
     def n_columns(self) -> int:
@@ -69,7 +78,7 @@ class Features:
             if not is_frame(X) and any(table.n_missing()) and _is_numeric_array(X):
                 require_finite(np.asarray(X))
             _report_unseen(table)
-            return self._expand(table)
+            return self.expand(table)
         matrix = as_numbers(X)
         if matrix.shape[1] != self.n_columns or (self.codes != VALUE).any():
             raise DataError(
@@ -78,7 +87,7 @@ class Features:
             )
         return matrix
 
-    def _expand(self, table: Table) -> Matrix:
+    def expand(self, table: Table) -> Matrix:
         n_rows, n_terms = table.n_rows, self.sources.size
         bounds = np.searchsorted(self.sources, np.arange(self.n_columns + 1))
         # A column of the table fills at most two slots of each row; a term of -1 leaves one empty.
@@ -108,6 +117,16 @@ class Features:
 
 def is_frame(X: Any) -> bool:
     return hasattr(X, "columns") or hasattr(X, "collect_schema")
+
+
+def is_in_parts(X: Any) -> bool:
+    """Whether X is a table that workers must read: a Dask frame, or files."""
+    return is_partitioned(X) and not is_dask_array(X)
+
+
+def is_on_workers(X: Any) -> bool:
+    """Whether X is such a table, read and left on a cluster."""
+    return is_instance(X, "skel.tables.partitioned.table", "PartitionedTable")
 
 
 def is_dask_array(X: Any) -> bool:
@@ -159,11 +178,9 @@ def learn_features(frame: Any, sample_weight: Any) -> tuple[Features, Matrix]:
             return Features.plain(len(schema), schema, means), matrix
     table = tables.encode(frame)
     weights = row_weights(sample_weight, table.n_rows)
-    terms = [_terms(*pair, weights) for pair in zip(table.schema, table.columns, strict=True)]
-    codes, fills = zip(*terms, strict=True)
-    sources = np.repeat(np.arange(len(codes)), [len(own) for own in codes])
-    features = Features(sources, np.concatenate(codes), table.schema, np.array(fills))
-    return features, features._expand(table)
+    pairs = zip(table.schema, table.columns, strict=True)
+    features = Features.of_totals(table.schema, [column_totals(*pair, weights) for pair in pairs])
+    return features, features.expand(table)
 
 
 def row_weights(sample_weight: Any, n_rows: int) -> Floats:
@@ -188,14 +205,23 @@ def _is_numeric_array(X: Any) -> bool:
     return isinstance(X, np.ndarray) and X.dtype.kind == "f"
 
 
-def _terms(column: Column, values: NDArray, weights: Floats) -> tuple[list[int], float]:
+def column_totals(column: Column, values: NDArray, weights: Floats) -> Floats:
+    """The weight of the gaps; then that of each level, or that of the numbers and their sum."""
+    if column.kind != NUMERIC:
+        return np.bincount(values.astype(np.intp) + 1, weights, len(column.levels) + 1).astype(
+            float
+        )
+    gaps = np.isnan(values)
+    return np.array(
+        [weights[gaps].sum(), weights[~gaps].sum(), weights @ np.where(gaps, 0, values)]
+    )
+
+
+def _terms(column: Column, totals: Floats) -> tuple[list[int], float]:
     """The codes of a column's terms, and the number that fills its gaps."""
     if column.kind == NUMERIC:
-        missing = np.isnan(values)
-        known = float(weights[~missing].sum())
-        mean = float(weights @ np.where(missing, 0, values)) / known if known else 0.0
-        return [VALUE, MISSING] if weights[missing].any() else [VALUE], mean
-    totals = np.bincount(values.astype(np.intp) + 1, weights)
+        missing, known, total = totals.tolist()
+        return [VALUE, MISSING] if missing else [VALUE], total / known if known else 0.0
     codes = (np.flatnonzero(totals[1:])).tolist()
     words = [str(column.levels[code]).lower() for code in codes[:3]]
     if sorted(words) == ["false", "true"]:  # a truth value is an indicator already

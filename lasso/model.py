@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from lasso.arrays import Floats, Matrix
-from lasso.features import Features, is_dask_array, require_finite
+from lasso.column_blocks import ColumnBlocks
+from lasso.features import Features, is_on_workers, require_finite
 from lasso.history import History
 from lasso.options import Options
 from skel.tables import CATEGORICAL, Column
@@ -70,15 +71,12 @@ class LinearModel:
         return 1 / (self.options.alpha * self.total_weight) if self.options.alpha else np.inf
 
     def predict(self, X: Any, owner: str = "the model") -> Floats:
-        """The score `x·w + b` of each row; lazily, for a Dask array."""
-        matrix = self.features.matrix(X, owner)
-        if is_dask_array(matrix):
-            rows = matrix.rechunk({1: -1})
-            if self.coef.ndim == 2:
-                chunks = rows.chunks[0], len(self.coef)
-                return rows.map_blocks(self._scores, chunks=chunks, meta=np.empty((0, 0)))
-            return rows.map_blocks(self._scores, drop_axis=1, meta=np.empty(0))
-        return self._scores(matrix)
+        """The score `x·w + b` of each row."""
+        if is_on_workers(X):
+            return np.concatenate(X.map(_score_block, self))
+        if isinstance(X, ColumnBlocks):
+            return X.times(self.coef.T) + self.intercept
+        return self.scores(self.features.matrix(X, owner))
 
     def coefficients(self) -> pd.DataFrame:
         """A row for each term, with its column and its coefficient in the original units."""
@@ -104,7 +102,7 @@ class LinearModel:
             in_folds, self.options, "a fold's fit"
         )
 
-    def _scores(self, matrix: Matrix) -> Floats:
+    def scores(self, matrix: Matrix) -> Floats:
         with np.errstate(invalid="ignore"):
             if sparse.issparse(matrix) or matrix.dtype == np.float64:
                 scores = matrix @ self.coef.T
@@ -114,6 +112,12 @@ class LinearModel:
         if not np.isfinite(scores).all():
             require_finite(matrix)
         return scores + self.intercept
+
+
+def _score_block(block: Any, model: LinearModel) -> Floats:
+    from lasso.parts import expand_rows
+
+    return model.scores(expand_rows(block, model.features))
 
 
 def shortfall(gap: float, options: Options, what: str = "the fit") -> str | None:

@@ -64,6 +64,7 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: the screen)")
     parser.add_argument("--probabilities", action="store_true", help="add a column for each class")
     commands.add_table_options(parser, kinds=False, formats=_FORMATS)
+    commands.add_runtime_options(parser)
 
 
 def _add_show(parser: argparse.ArgumentParser) -> None:

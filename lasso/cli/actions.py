@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 import time
 import warnings
@@ -10,16 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lasso.arrays import Floats
 from lasso.cli import classes, report
-from lasso.cli.inputs import Rows, options_of, read_scoring, read_training
+from lasso.cli.inputs import Rows, options_of, read_training
+from lasso.cli.scoring import Scored, score_file, score_labelled
 from lasso.model import LinearModel
 from lasso.model_file import load_model, save_model
 from skel import tables
 from skel.mining import commands
 from skel.mining.output import atomic_write, check_output, json_text
-from skel.mining.predictions import write_predictions
+from skel.mining.predictions import Lines, csv_lines, is_terminal, write_lines, write_predictions
 from skel.mining.terminal import progress_bar
 from skel.tables.files import naming
+from skel.tables.partitioned.files import input_files
 
 if TYPE_CHECKING:
     from lasso.dataset import Dataset
@@ -29,20 +33,20 @@ def fit(args: Namespace) -> None:
     from lasso.fitting import fit_model
 
     _check_output(args.output, args.data, args.test)
-    if args.test:
-        args.test.stat()  # a wrong name should not cost a whole fit
     with commands.runtime(args), progress_bar() as progress:
         rows, started = read_training(args), time.perf_counter()
         data = _dataset(args, rows)
         with naming(args.data):
             model = fit_model(data, options_of(args, data.features), progress=progress)
-    facts = report.model_facts(model) | {"seconds": time.perf_counter() - started}
+        facts = report.model_facts(model) | {"seconds": time.perf_counter() - started}
+        if args.output:
+            save_model(model, args.output)
+        with naming(args.data):
+            facts["train"] = _measure(model, model.predict(rows.X), rows.y, rows.weights)
+        if args.test:
+            with naming(args.test):
+                facts["test"] = _measure(model, *score_labelled(args.test, args, model))
     _warn(model.shortfall())
-    if args.output:
-        save_model(model, args.output)
-    facts["train"] = _measure(model, args.data, rows)
-    if args.test:
-        facts["test"] = _measure(model, args.test, read_scoring(args.test, args, model, True))
     _present(args, facts, report.print_model)
 
 
@@ -51,12 +55,15 @@ def predict(args: Namespace) -> None:
     model = load_model(args.model)
     if args.probabilities and not model.is_logistic:
         raise tables.DataError("--probabilities needs a logistic model, and this predicts numbers")
-    rows = read_scoring(args.data, args, model)
-    with naming(args.data):
-        columns = {"prediction": model.predict(rows.X)}
-        if model.is_logistic:
-            columns = classes.predictions(model, columns["prediction"], args.probabilities)
-        write_predictions(columns, args.output)
+    as_csv = functools.partial(_predictions, model, args.probabilities, is_terminal(args.output))
+    with commands.runtime(args):
+        write_lines(score_file(args.data, args, model, as_csv), args.output)
+
+
+def _predictions(model: LinearModel, in_full: bool, on_terminal: bool, scored: Scored) -> Lines:
+    if model.is_logistic:
+        return csv_lines(classes.predictions(model, scored.scores, in_full), on_terminal)
+    return csv_lines({"prediction": scored.scores}, on_terminal)
 
 
 def show(args: Namespace) -> None:
@@ -103,19 +110,17 @@ def _dataset(args: Namespace, rows: Rows) -> Dataset:
     return data._replace(features=replace(data.features, layout=rows.layout))
 
 
-def _measure(model: LinearModel, path: Path, rows: Rows) -> dict[str, Any]:
-    with naming(path):
-        predicted = model.predict(rows.X)
-        n_rows = len(predicted)
-        weights = None if rows.weights is None else tables.check_weights(rows.weights, n_rows)
-        if model.is_logistic:
-            return classes.measures(model, rows.y, predicted, weights)
-        actual = tables.numeric_target(rows.y, n_rows)[1]
-    return report.error_facts(actual, predicted, weights)
+def _measure(model: LinearModel, predicted: Floats, y: Any, weights: Any) -> dict[str, Any]:
+    n_rows = len(predicted)
+    weights = None if weights is None else tables.check_weights(weights, n_rows)
+    if model.is_logistic:
+        return classes.measures(model, y, predicted, weights)
+    return report.error_facts(tables.numeric_target(y, n_rows)[1], predicted, weights)
 
 
 def _check_output(output: Path | None, *inputs: Path | None) -> None:
-    check_output(output, [file for path in inputs if path for file in tables.source_files(path)])
+    """This also finds a wrong name for a test file, which should not cost a whole fit."""
+    check_output(output, input_files(*inputs))
 
 
 def _present(args: Namespace, facts: dict[str, Any], print_facts: Any) -> None:

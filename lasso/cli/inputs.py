@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 from lasso.cli import PENALTY_NAMES, SCORINGS
 from lasso.features import Features
-from lasso.model import LinearModel
 from lasso.options import Options
 from skel import tables
-from skel.mining.commands import split_target, table_options
+from skel.mining.commands import split_target, table_in_parts, table_options
 from skel.tables import DataError, SparseLayout
 from skel.tables.files import naming
 from skel.tables.problems import require_columns
@@ -29,32 +28,23 @@ class Rows(NamedTuple):
 
 
 def read_training(args: Namespace) -> Rows:
-    if _is_libsvm(args.data, args.format):
+    if is_libsvm(args.data, args.format):
         for name in ("target", "weights", "ignore", "categorical"):
             if getattr(args, name):
                 raise DataError(f"--{name} names a column, and a LIBSVM file's have no names")
         X, y, layout = tables.read_libsvm(args.data, encoding=args.encoding or "utf-8")
         return Rows(X, y, None, layout)
+    with naming(args.data):
+        if files := table_in_parts(args.data, args):
+            from lasso.parts import read_parts
+
+            return Rows(*read_parts(files, args.target, args.weights))
     frame, weights = tables.read_table(args.data, **table_options(args)), None
     with naming(args.data):
         if args.weights:
             require_columns([args.weights], list(frame.columns))
             weights = frame.pop(args.weights)
         return Rows(*split_target(frame, args.target), weights)
-
-
-def read_scoring(path: Path, args: Namespace, model: LinearModel, labelled: bool = False) -> Rows:
-    """Read a file as the model's training file was read; if `labelled`, its target too."""
-    features, target = model.features, model.target
-    if _is_libsvm(path, args.format) or (features.layout and not args.format):
-        layout = features.layout or SparseLayout(1, features.n_columns)
-        return Rows(*tables.read_sparse(path, layout=layout, encoding=args.encoding or "utf-8"))
-    schema = features.schema + (target,) * labelled
-    frame = tables.read_table(path, schema=schema or None, **table_options(args, scoring=True))
-    with naming(path):
-        require_columns([target.name] * labelled, list(frame.columns))
-    weights = frame.get(getattr(args, "weights", None))
-    return Rows(frame, frame[target.name] if labelled else None, weights)
 
 
 def options_of(args: Namespace, features: Features) -> Options:
@@ -102,7 +92,7 @@ def _groups_and_weights(args: Namespace, features: Features) -> tuple[Any, Any]:
     return groups, {label_of.get(name, name): 0.0 for name in args.unpenalized} or None
 
 
-def _is_libsvm(path: Path, format: str | None) -> bool:
+def is_libsvm(path: Path, format: str | None) -> bool:
     """By its name or, as such files often have no suffix, by a line near its start."""
     if format or path.suffix in (*_LIBSVM_SUFFIXES, ".csv", ".tsv") or not path.is_file():
         return format == "libsvm" if format else path.suffix in _LIBSVM_SUFFIXES

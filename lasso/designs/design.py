@@ -11,8 +11,10 @@ import numpy as np
 
 import skel
 from lasso.arrays import Floats, Indices, Mask, Matrix
+from lasso.column_blocks import ColumnBlocks, unless_too_large
 from lasso.designs.lines import Lines
 from lasso.designs.moments import Moments, column_moments, joint_moments
+from lasso.designs.on_demand import OnDemand, source_of
 from lasso.designs.sources import InMemory, OnWorkers, Source
 from lasso.designs.tiles import Piece, Tile, correlate, join, multiply, score
 from lasso.features import is_dask_array, require_finite
@@ -20,6 +22,7 @@ from skel import Blocks
 from skel.tables import DataError
 
 _SMALL = 20_000  # stored entries
+_LARGE = 1 << 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,12 @@ class Design:
 
     @classmethod
     def of(cls, X: Any, split: str = "auto") -> Design:
-        """Wrap an array, a sparse matrix, or a Dask array, which keeps its own chunks."""
+        """Wrap a matrix, blocks of its rows or columns, or a Dask array, which keeps its chunks."""
+        X = unless_too_large(X) if is_dask_array(X) else X
+        if isinstance(X, ColumnBlocks):
+            return cls(source_of(X, split))
+        if isinstance(X, Blocks):
+            return cls(OnWorkers(X))
         if not is_dask_array(X):
             return cls(InMemory(X, split))
         X = X.rechunk({1: -1}) if split == "rows" else X
@@ -79,7 +87,8 @@ class Design:
         cost = self.n_stored / n * (8 if self.source.is_sparse else 1)  # for each stored entry
         fits = n >= 2 * p and p * p <= max(self.n_stored // 6, 250_000)
         fits |= p <= 300 and n_solves >= 10  # nothing saved but calls, which add up along a path
-        return self.source.in_rows and fits and cost <= 400 * math.sqrt(n_solves)
+        stays = not self.in_memory and self.n_stored > _LARGE  # a working set would come here
+        return self.source.in_rows and fits and (stays or cost <= 400 * math.sqrt(n_solves))
 
     def runtime(self) -> AbstractContextManager[Any]:
         """Where to run programs over the tiles. One tile in memory is best left to the caller."""
@@ -109,6 +118,8 @@ class Design:
         return self._reduce(multiply, join, self.to_coef(w)).values
 
     def correlate(self, residual: Floats) -> Floats:
+        if isinstance(self.source, OnDemand):
+            return self.arrange(self.source.correlate(residual, self.scales))
         return self.arrange(self._reduce(correlate, join, residual))
 
     def scores(self, coefs: Floats, rows: Indices) -> Floats:

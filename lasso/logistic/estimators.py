@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Self
@@ -19,6 +18,7 @@ from lasso.families import CLASSIFICATION
 from lasso.logistic.scores import likeliest, log_probabilities
 from lasso.model import LinearModel
 from lasso.options import Options
+from skel.mining.in_parts import each_class, part_by_part
 from skel.tables import class_array
 
 
@@ -30,22 +30,26 @@ class _Classifier(ClassifierMixin, LinearEstimator):
 
     _family = CLASSIFICATION
 
+    @part_by_part(lambda self: np.empty((0, *self.model_.coef.shape[:-1])))
     def decision_function(self, X: Any) -> Floats:
         """The log-odds of the second class or, with more than two, a score for each class."""
         return self.model_.predict(X, type(self).__name__)
 
+    @part_by_part(lambda self: self.classes_)
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row. A frame's columns are matched by name."""
         classes = class_array(self.model_.target)
-        return self._from_scores(X, lambda scores: classes.take(likeliest(scores)))
+        return classes.take(likeliest(self.decision_function(X)))
 
+    @part_by_part(each_class)
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of `classes_`."""
         return np.exp(self.predict_log_proba(X))
 
+    @part_by_part(each_class)
     def predict_log_proba(self, X: Any) -> Floats:
         how = self.model_.options.multi_class
-        return self._from_scores(X, lambda scores: log_probabilities(scores, how))
+        return log_probabilities(self.decision_function(X), how)
 
     @property
     def model_(self) -> LinearModel:
@@ -53,21 +57,6 @@ class _Classifier(ClassifierMixin, LinearEstimator):
         if len(model.coef) > 1:
             return model
         return replace(model, coef=model.coef[0], intercept=float(np.ravel(model.intercept)[0]))
-
-    def _from_scores(self, X: Any, function: Callable[[Floats], Any]) -> Any:
-        """Apply `function` to the scores of `X`; lazily, if it is a Dask array."""
-        scores: Any = self.decision_function(X)
-        if isinstance(scores, np.ndarray):
-            return function(scores)
-        empty = function(np.empty((0, *scores.shape[1:])))
-        axes = dict(enumerate(empty.shape[1:], 1))
-        return scores.map_blocks(
-            function,
-            chunks=(scores.chunks[0], *axes.values()),
-            drop_axis=list(range(empty.ndim, scores.ndim)),
-            new_axis=list(range(scores.ndim, empty.ndim)),
-            meta=empty,
-        )
 
     def _options(self) -> Options:
         return replace(

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Protocol
 
+from lasso.designs.on_demand import OnDemand
 from lasso.options import Options
 from lasso.problem import Point, Problem
 from lasso.solvers.monitor import Monitor
 from lasso.solvers.nesterov import Nesterov
+from lasso.solvers.screening import Screening
 from lasso.solvers.shotgun import Shotgun
 from lasso.solvers.working_sets import WorkingSets
 
@@ -30,6 +32,9 @@ SOLVERS: dict[str, Callable[[Problem], Solver]] = {
 
 
 def solver_for(problem: Problem, options: Options) -> Solver:
+    if options.solver == "auto" and isinstance(problem.design.source, OnDemand):
+        # With no zeros to expect, a working set would be the whole matrix.
+        return Screening(problem) if problem.penalty.weights.any() else Nesterov(problem)
     if options.solver != "async":
         return SOLVERS[options.solver](problem)
     from lasso.solvers.asynchronous import Asynchronous  # other fits need not load it

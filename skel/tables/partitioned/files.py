@@ -16,12 +16,12 @@ from skel.tables.files import naming
 from skel.tables.memory import fits_in_memory
 from skel.tables.options import ReadOptions
 from skel.tables.partitioned.pieces import Piece
-from skel.tables.partitioned.text_pieces import text_pieces
+from skel.tables.partitioned.text_pieces import is_plain_text, line_pieces, text_pieces
 from skel.tables.problems import DataError, collecting_warnings, counted, quoted, warn
 from skel.tables.reading import source_files
 
 _PARQUET = {".parquet", ".parq", ".pq"}
-_TEXT = {".csv", ".tsv", ".tab", ".txt", ".part", ".data", ".test"}
+_TEXT = {".csv", ".tsv", ".tab", ".part", ".data"}  # Dask calls its CSV files .part
 _PIECE_BYTES = 1 << 25
 _MEMORY_PER_BYTE = 20  # of text, in a learner, if each cell is one digit
 _PIECES_IN_MEMORY = 48  # a piece of text takes some ten times its size while it is read
@@ -71,7 +71,9 @@ class TableFiles:
                 from skel.tables.partitioned.parquet_pieces import parquet_pieces
 
                 return parquet_pieces(file, self.options, 2 * n_bytes)
-            if (self.is_one_file and size <= n_bytes) or not _is_plain_text(file, self.options):
+            if len(source_files(file)) > 1:
+                return line_pieces(file, self.options, n_bytes)
+            if (self.is_one_file and size <= n_bytes) or not is_plain_text(file, self.options):
                 return [Piece(file, self.options, size)]
             return text_pieces(file, self.options, n_bytes)
 
@@ -95,14 +97,6 @@ def is_parquet(path: Path) -> bool:
     return path.suffix.lower() in _PARQUET
 
 
-def _is_plain_text(path: Path, options: ReadOptions) -> bool:
-    """Tell whether the rows can be found from the bytes alone."""
-    try:
-        return path.suffix.lower() in {*_TEXT, ""} and b"\n,".decode(options.encoding) == "\n,"
-    except (LookupError, UnicodeError):
-        return False
-
-
 def _matches(pattern: Path) -> list[str]:
     matches = glob.glob(str(pattern), recursive=True)  # noqa: PTH207  (it may be absolute)
     if not matches:
@@ -122,7 +116,7 @@ def _files_at(path: Path) -> list[Path]:
 
 
 def _is_table(path: Path) -> bool:
-    return path.suffix.lower() in _PARQUET | _TEXT - {".txt", ".test"}
+    return path.suffix.lower() in _PARQUET | _TEXT
 
 
 def _natural_order(path: Path) -> list[Any]:

@@ -15,7 +15,6 @@ from skel.tables.partitioned.pieces import Piece
 from skel.tables.partitioned.table import PartitionedTable
 from skel.tables.partitioned.vocabulary import disputed, refuse_stray_words, require_same_columns
 from skel.tables.problems import DataError
-from skel.tables.schema import CATEGORICAL
 
 _Reader = Callable[[tuple[str, ...]], skel.Blocks]  # from the columns that must be categories
 
@@ -59,7 +58,8 @@ def _surveyed(parts: skel.Blocks, weights: Any) -> tuple[skel.Blocks, list[Surve
 
 
 def _disputed_target(surveys: list[Survey]) -> list[str]:
-    targets = [each.target for each in surveys if each.target.kind == CATEGORICAL]
+    """Name the target if its classes are text in some parts and numbers in others."""
+    targets = [each.target for each in surveys if each.target.levels]
     is_text = {isinstance(target.levels[0], str) for target in targets}
     return [targets[0].name] if len(is_text) > 1 else []
 

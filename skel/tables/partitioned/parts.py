@@ -18,7 +18,7 @@ from skel.tables.memory import Budget
 from skel.tables.partitioned.pieces import Piece
 from skel.tables.problems import DataError, collecting_warnings, require_columns, warn
 from skel.tables.schema import Column, Schema
-from skel.tables.targets import check_weights, encode_classes, numeric_target
+from skel.tables.targets import check_weights, encode_classes
 
 _MOST_DISTINCT_LEVELS = 5_000_000
 _MOST_NOTES = 10
@@ -54,7 +54,7 @@ class Part(NamedTuple):
 class Request:
     """What a learner wants of a table."""
 
-    classes: bool  # whether the target holds classes, or else numbers
+    classes: bool  # whether the target must hold classes; if not, it is read as any column is
     bytes_per_cell: float  # that the learner needs to fit the table in one process
     keep_weightless: bool = False  # whether rows of weight zero stay
 
@@ -100,8 +100,8 @@ class Encoder:
         if self.request.classes:
             target, values = encode_classes(y, frame.n_rows, rows=rows)
         else:
-            target, values = numeric_target(y, frame.n_rows)
-            values = values if rows is None else values[rows]
+            name, found = single_column(y, "y")
+            (target,), (values,), *_ = encode(Frame([name], [found], frame.n_rows, True), rows=rows)
         spread = None if weights is None else (weights.min(), weights.max(), weights.sum())
         dtypes = tuple(column.dtype for column in table.columns)
         facts = table.n_rows, table.schema, target, tuple(table.n_missing()), dtypes, spread

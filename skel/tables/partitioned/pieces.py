@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +26,13 @@ class Piece:
 
     def read(self, schema: Schema | None) -> pd.DataFrame | None:
         """Return the rows as `read_table` would, or None if there are none."""
-        return read_table(self.path, schema=schema, **vars(self.options))
+        with self.as_file() as path:
+            return read_table(path, schema=schema, **vars(self.options))
+
+    @contextmanager
+    def as_file(self) -> Iterator[Path]:
+        """Give a file that holds this piece alone."""
+        yield self.path
 
     def locate(self, message: str) -> str:
         """Reword a message about this piece, so that it points into the file."""

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 import skel
 from skel.store.blocks import OnBlock
 from skel.store.shared import Recipe
+from skel.tables.files import FileError
 from skel.tables.partitioned.parts import Block, Part, Survey
 from skel.tables.partitioned.vocabulary import columns_by_name, conformed, merged
-from skel.tables.problems import DataError
+from skel.tables.problems import DataError, quoted
 from skel.tables.schema import NUMERIC, Column, Schema
 from skel.tables.targets import MAX_CLASSES
 
@@ -68,7 +69,13 @@ class PartitionedTable:
         )
         dtypes = tuple(_common_type(numbers.get(c.name), c.name in gaps) for c in schema)
         targets = [survey.target for survey in surveys]
-        target = merged(targets, False, targets[0].name in unordered)
+        is_numeric = any(target.kind == NUMERIC for target in targets)
+        if is_numeric and (odd := next((s for s in surveys if s.target.levels), None)):
+            raise FileError(
+                f"{odd.place}: the target {odd.target.name!r} has {quoted(odd.target.levels)}, but "
+                f"holds numbers elsewhere; if these are classes, pass --categorical"
+            )
+        target = merged(targets, is_numeric, targets[0].name in unordered)
         if len(target.levels) > MAX_CLASSES:
             raise DataError(
                 f"the target {target.name!r} has {len(target.levels):,} classes, and the limit is "

@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -16,12 +17,13 @@ import pandas as pd
 from skel.tables.layout import find_layout
 from skel.tables.options import ReadOptions
 from skel.tables.partitioned.pieces import Piece, renumbered
-from skel.tables.reading import read_table, source_files
+from skel.tables.reading import source_files
 from skel.tables.schema import Schema
 
 _WINDOW = 1 << 22  # longer than any row that the readers take
 _ONLY_SEPARATORS = re.compile(rb"[\s,;|]*")
 _QUOTES_TRIED = 64
+_PACKED = {".gz", ".bz2", ".xz", ".zst", ".zip", ".xlsx", ".xls", ".arff"}
 
 
 @dataclass(frozen=True)
@@ -32,19 +34,23 @@ class TextPiece(Piece):
     head: bytes
 
     def read(self, schema: Schema | None) -> pd.DataFrame | None:
-        with self.path.open("rb") as file:
-            file.seek(self.start)
-            rows = file.read(self.n_bytes)
-        if _ONLY_SEPARATORS.fullmatch(rows):
-            return None
+        is_blank = self.n_bytes < _WINDOW and _ONLY_SEPARATORS.fullmatch(self._rows())
+        return None if is_blank else super().read(schema)
+
+    @contextmanager
+    def as_file(self) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="skel-piece-") as folder:
             excerpt = Path(folder, self.path.name)
             with excerpt.open("wb") as file:
-                file.writelines([self.head, rows])
-            del rows
+                file.writelines([self.head, self._rows()])
             for declarations in source_files(self.path)[1:]:
                 shutil.copy(declarations, folder)
-            return read_table(excerpt, schema=schema, **vars(self.options))
+            yield excerpt
+
+    def _rows(self) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(self.start)
+            return file.read(self.n_bytes)
 
     def locate(self, message: str) -> str:
         message = re.sub(r"^.*?skel-piece-\w+.", lambda _: _folder_of(self.path), message, count=1)
@@ -56,26 +62,40 @@ class TextPiece(Piece):
 
 
 def text_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
+    """Cut a CSV file. Its first piece finds the header as usual, and the others are told."""
     size = path.stat().st_size
     with path.open("rb") as file:
-        head, separator, later = b"", None, options
-        if len(source_files(path)) == 1:  # a C4.5 file has no header, and no quoted cells
-            start = file.read(min(_WINDOW, max(n_bytes, 1 << 20)))
-            if not start.strip():
-                return []
-            whole_lines = start if len(start) == size else start[: _after_last_line(start)]
-            text = whole_lines.decode(options.encoding, "replace").removeprefix("\ufeff")
-            layout = find_layout(text.encode(), options)
-            lines = re.finditer(rb"[^\r\n]*(\r\n?|\n|$)", whole_lines)
-            head = b"".join(line[0] for line in itertools.islice(lines, layout.lines_before_data))
-            separator = layout.separator.encode()
-            later = replace(options, separator=layout.separator, header_line=layout.header_line)
-        cuts = [len(head), *_cuts(file, len(head), size, n_bytes, separator), size]
-    pieces: list[Piece] = [
+        start = file.read(min(_WINDOW, max(n_bytes, 1 << 20)))
+        if not start.strip():
+            return []
+        lines = start if len(start) == size else start[: _after_last_line(start)]
+        text = lines.decode(options.encoding, "replace").removeprefix("\ufeff")
+        layout = find_layout(text.encode(), options)
+        head = b"".join(lines.splitlines(keepends=True)[: layout.lines_before_data])
+        cuts = [len(head), *_cuts(file, len(head), size, n_bytes, layout.separator.encode()), size]
+    later = replace(options, separator=layout.separator, header_line=layout.header_line)
+    return [
         TextPiece(path, later if index else options, stop - start, start, head)
         for index, (start, stop) in enumerate(itertools.pairwise(cuts))
     ]
-    return pieces
+
+
+def line_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
+    """Cut a file with no header and a row on each line, such as a C4.5 or a LIBSVM file."""
+    size = path.stat().st_size
+    if size <= n_bytes or not is_plain_text(path, options):
+        return [Piece(path, options, size)]
+    with path.open("rb") as file:
+        cuts = [0, *_cuts(file, 0, size, n_bytes, None), size]
+    return [TextPiece(path, options, b - a, a, b"") for a, b in itertools.pairwise(cuts)]
+
+
+def is_plain_text(path: Path, options: ReadOptions) -> bool:
+    """Tell whether the rows can be found from the bytes alone."""
+    try:
+        return path.suffix.lower() not in _PACKED and b"\n,".decode(options.encoding) == "\n,"
+    except (LookupError, UnicodeError):
+        return False
 
 
 def _cuts(

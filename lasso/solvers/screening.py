@@ -1,0 +1,77 @@
+"""The solver for columns that are costly to load: few passes, and all else done in memory."""
+
+from __future__ import annotations
+
+import numpy as np
+
+import skel
+from lasso.arrays import Floats, Indices, Mask
+from lasso.designs import Design
+from lasso.designs.on_demand import OnDemand
+from lasso.problem import Point, Problem
+from lasso.solvers.monitor import Monitor
+from lasso.solvers.working_sets import WorkingSets
+
+_ROUGH = 1e-3  # the gap to which columns are solved if some that are left out want to enter
+_SURE_SHARE = 0.25  # of the room: groups pulled so hard are loaded if the pass did not keep them
+
+
+class Screening:
+    """Each pass checks the gap and keeps the likeliest columns; those are then solved in full."""
+
+    max_iter = 100
+
+    def __init__(self, problem: Problem) -> None:
+        assert isinstance(problem.design.source, OnDemand)
+        self._source = problem.design.source
+
+    def solve(self, problem: Problem, start: Point, monitor: Monitor) -> Point:
+        design, point = problem.design, start
+        while not monitor.accepts(point):
+            monitor.iterations += 1
+            chosen = self._choose(problem, monitor.pulls)
+            may_end = not (monitor.pulls[~chosen] > 1).any()
+            tol = 0.5 * monitor.tol if may_end else _ROUGH * min(monitor.gap, 1.0)
+            point = _solve_within(problem, point, np.flatnonzero(chosen), tol)
+            active = design.as_stored(point.w != 0)
+            correlations = self._source.correlate(point.residual, design.scales, active)
+            point = point._replace(correlations=design.arrange(correlations))
+        return point
+
+    def _choose(self, problem: Problem, pulls: Floats) -> Mask:
+        """The groups that are at hand, those that are active and those that are pulled hardest."""
+        design, held = problem.design, self._source.held
+        group_of = problem.penalty.norm.spread(np.arange(pulls.size))
+        absent = ~(held if design.order is None else held[design.order])
+        chosen = (np.bincount(group_of, absent, pulls.size) == 0) | np.isinf(pulls)
+        room = _SURE_SHARE * self._source.room * pulls.size / design.shape[1]
+        pulled = np.flatnonzero((pulls > 1) & np.isfinite(pulls))
+        chosen[pulled[np.argsort(-pulls[pulled])[: int(room) + 1]]] = True
+        chosen[pulls.argmax()] = True
+        return chosen
+
+
+def _solve_within(problem: Problem, point: Point, groups: Indices, tol: float) -> Point:
+    """Solve for some groups alone, which include all those that are not zero."""
+    members, whole = problem.penalty.norm.members(groups), problem.design
+    stored = members if whole.order is None else whole.order[members]
+    matrix = whole.source.submatrix(stored)
+    design = Design.local(matrix) if skel.current().remote else Design.of(matrix)
+    part = problem._replace(
+        design=design.arranged(None, None if whole.scales is None else whole.scales[stored]),
+        penalty=problem.penalty.take(groups),
+        origin=_restricted(problem.origin, members),
+    )
+    solver = WorkingSets(part)
+    with part.design.runtime():
+        solved = solver.solve(
+            part, _restricted(point, members), Monitor(part, tol, solver.max_iter)
+        )
+    w = np.zeros_like(point.w)
+    w[members] = solved.w
+    return solved._replace(w=w, correlations=None)
+
+
+def _restricted(point: Point, members: Indices) -> Point:
+    assert point.correlations is not None
+    return point._replace(w=point.w[members], correlations=point.correlations[members])

@@ -21,6 +21,7 @@ from lasso.fitters import fitter_for
 from lasso.model import Validation
 from lasso.options import Options
 from lasso.threads import single_threaded_blas
+from skel import Shared
 from skel.mining.folds import folds
 from skel.tables import DataError
 
@@ -40,9 +41,10 @@ def cross_validate(
     splits = _splits(data, options)
     shared = replace(options, cv=len(splits))  # the trials travel, and need only their own rows
     moments: list[Any] = [None] * len(splits)
+    handle = skel.share(data)
     room = len(splits) * data.design.shape[1] ** 2 <= max(data.design.n_stored // 4, 1 << 20)
     if room and reduces_rows(data, options, options.n_alphas):
-        whole, moments = _fold_moments(data, splits)
+        whole, moments = _fold_moments(handle, splits)
         data = data._replace(moments=whole)
     fitters = [fitter_for(data, replace(shared, l1_ratio=ratio)) for ratio in options.l1_ratios]
     grids = np.array([fitter.grid() for fitter in fitters])
@@ -52,7 +54,7 @@ def cross_validate(
         for split, pair in zip(splits, moments, strict=True)
     ]
     errors, worst_gap = [], 0.0
-    for trial_errors, gap in _for_each(_try, data).stream(trials):
+    for trial_errors, gap in _for_each(_try, handle).stream(trials):
         errors.append(trial_errors)
         worst_gap = max(worst_gap, gap)
         if progress:
@@ -62,31 +64,32 @@ def cross_validate(
     return validation, fitters[validation.choose(options.rule)[0]]
 
 
-def _for_each(work: Callable[..., Any], data: Dataset) -> Any:
-    if data.design.in_memory:
-        return skel.farm(work, batch=1, using={"data": skel.share(data)})
-    return skel.pipe(functools.partial(work, data=data))  # parallel over blocks, which stay put
+def _for_each(work: Callable[..., Any], data: Shared[Dataset]) -> Any:
+    if data.value.design.in_memory:
+        return skel.farm(work, batch=1, using={"data": data})
+    return skel.pipe(functools.partial(work, data=data.value))  # parallel over blocks that stay put
 
 
 def _fold_moments(
-    data: Dataset, splits: list[tuple[Indices, Indices]]
+    handle: Shared[Dataset], splits: list[tuple[Indices, Indices]]
 ) -> tuple[Moments | None, list[tuple[Moments, Moments]]]:
     """The moments of all rows, if they come free, and of each fold's training and test rows.
 
     Where each fold trains on what the others test, every row is read only once.
     """
+    data = handle.value
 
     def once_each(*parts: Indices) -> bool:
         counts = np.bincount(np.concatenate(parts), minlength=data.y.size)
         return bool(((counts == 1) | (data.weights == 0)).all())
 
     trains, tests = zip(*splits, strict=True)
-    measure = _for_each(_moments_of, data)
+    measure = _for_each(_moments_of, handle)
     tested, whole = measure.run(tests), None
-    if once_each(*tests) and all(once_each(*split) for split in splits):
-        whole = functools.reduce(Moments.merge, tested)
-        others = (tested[:k] + tested[k + 1 :] for k in range(len(tested)))
-        trained = [functools.reduce(Moments.merge, parts) for parts in others]
+    if len(splits) > 1 and once_each(*tests) and all(once_each(*split) for split in splits):
+        *before, whole = itertools.accumulate(tested, Moments.merge)
+        after = list(itertools.accumulate(tested[:0:-1], Moments.merge))[::-1]
+        trained = [after[0], *map(Moments.merge, before[:-1], after[1:]), before[-1]]
     else:
         trained = measure.run(trains)
     return whole, [(a.per_weight(), b.per_weight()) for a, b in zip(trained, tested, strict=True)]

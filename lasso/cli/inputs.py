@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from argparse import Namespace
 from pathlib import Path
@@ -17,7 +18,7 @@ from skel.tables.files import naming
 from skel.tables.problems import require_columns
 
 _LIBSVM_SUFFIXES = (".libsvm", ".svm", ".svmlight")
-_LIBSVM_LINE = re.compile(rb"(?m)^[ \t]*[-+.\deE]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*(#.*)?\r?$")
+_LIBSVM_LINE = re.compile(rb"\s*[-+.\deE]+\s+(qid|\d+):[-+.\deE]+(\s|$)")
 
 
 class Rows(NamedTuple):
@@ -97,6 +98,6 @@ def is_libsvm(path: Path, format: str | None) -> bool:
     if format or path.suffix in (*_LIBSVM_SUFFIXES, ".csv", ".tsv") or not path.is_file():
         return format == "libsvm" if format else path.suffix in _LIBSVM_SUFFIXES
     with path.open("rb") as stream:
-        lines = [stream.readline(1 << 24).removeprefix(b"\xef\xbb\xbf") for _ in range(20)]
+        lines = stream.read(1 << 16).removeprefix(codecs.BOM_UTF8).splitlines()
     content = [line for line in lines if re.search(rb"^\s*[^#\s]\S*\s+\S", line)]
     return bool(content and _LIBSVM_LINE.match(content[0]))

@@ -77,8 +77,9 @@ def test_a_column_of_weights(run):
     assert found["age"] == pytest.approx(expected.coef_[0])
 
 
-def test_libsvm_files_keep_the_training_files_columns(run, tmp_path):
-    (tmp_path / "train").write_text("# comment\n1\n5 0:2\n7 0:2 2:2\n3 2:2\n")
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_libsvm_files_keep_the_training_files_columns(run, tmp_path, newline):
+    (tmp_path / "train").write_text("# comment\n1\n5 0:2\n7 0:2 2:2\n3 2:2\n", newline=newline)
     (tmp_path / "new").write_text("0 2:2\n")
     found = coefficients(run("fit train --alpha 0.5 --json -o model.json"))
     assert found == pytest.approx({"x0": 1.5, "x2": 0.5})

@@ -8,7 +8,7 @@ import pytest
 from sklearn import linear_model
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import KFold, ShuffleSplit
+from sklearn.model_selection import KFold, LeaveOneOut, ShuffleSplit
 from sklearn.utils.estimator_checks import check_estimator
 
 import lasso
@@ -126,6 +126,14 @@ def test_each_fold_is_standardised_on_its_own_rows(penalty, form):
         for (train, test), error in zip(folds, errors, strict=True):
             fitted = clone(single).set_params(alpha=alpha).fit(X[train], y[train])
             assert error == pytest.approx(np.mean((fitted.predict(X[test]) - y[test]) ** 2), 1e-3)
+
+
+@pytest.mark.parametrize("cv", [2, LeaveOneOut(), ShuffleSplit(1, random_state=0)])
+def test_folds_of_any_count_match_scikit_learn(cv):
+    X, y = problem(25, 3)
+    ours = lasso.LassoCV(alphas=3, cv=cv, tol=1e-12).fit(X, y)
+    peer = linear_model.LassoCV(alphas=3, cv=cv, **EXACT).fit(X, y)
+    np.testing.assert_allclose(ours.mse_path_.squeeze(), peer.mse_path_, rtol=1e-6)
 
 
 def test_the_one_standard_error_rule():

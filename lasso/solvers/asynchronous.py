@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import sparse
 
@@ -13,11 +11,12 @@ from lasso.fixedpoint import LeastSquares, forward_backward
 from lasso.fixedpoint.settings import Settings
 from lasso.fixedpoint.solving import search
 from lasso.problem import Point, Problem
+from lasso.solvers.descent import Effort, Quadratic
 from lasso.solvers.subproblem import Subproblem
 from lasso.solvers.working_sets import WorkingSets
 
-_ROUGH, _FINE = 0.1, 1e-3  # accuracies for a set that is still changing, and for one that is not
-_MOST_SWEEPS = 1000
+_ROUGHEST = 0.1  # the share of its residual that a subproblem may be left with
+_MOST_SWEEPS = 300
 _LEAST_CURVATURE = 1e-6  # as a share of its bound
 
 
@@ -26,30 +25,37 @@ class Asynchronous(WorkingSets):
 
     def __init__(self, problem: Problem, staleness: int | None = 8) -> None:
         super().__init__(problem)
-        self._settings = Settings(
-            "shuffle", "async", staleness, 1.0, _ROUGH, _MOST_SWEEPS, from_start=True
-        )
+        self._staleness = staleness
 
     def _cut_down(self, problem: Problem, groups: Indices) -> Subproblem:
         subproblem = _ByAgents(problem, groups, self._excess)
-        subproblem.settings = self._settings
+        subproblem.staleness = self._staleness
         return subproblem
 
 
 class _ByAgents(Subproblem):
-    settings: Settings
+    staleness: int | None
 
-    def improve(self, problem: Problem, point: Point, need: float, churn: float) -> Point:
+    def _descend(
+        self, problem: Problem, point: Point, quadratic: Quadratic, effort: Effort
+    ) -> tuple[Floats, bool]:
         loss, free = problem.loss, int(problem.fit_intercept)
-        penalty, anchor = problem.penalty.take(self.groups), point.w[self.members]
         weights = np.maximum(loss.curvature(point.scores), _LEAST_CURVATURE * loss.max_curvature)
         matrix = _with_intercept(self._matrix(), weights) if free else self._matrix()
-        start = np.append(anchor, np.zeros(free))
+        start = np.append(quadratic.anchor, np.zeros(free))
         target = matrix @ start + point.residual / np.maximum(weights, 1e-300)
-        operator = forward_backward(LeastSquares(matrix, target, weights), penalty, free=free)
-        accuracy = max(min(3 * churn, _ROUGH), _FINE, min(0.3 * need, _ROUGH))
-        reached = search(operator, start, replace(self.settings, tol=accuracy)).x
-        return self._search(problem, point, penalty, reached[: anchor.size])
+        squares = LeastSquares(matrix, target, weights)
+        settings = Settings(
+            "shuffle",
+            "async",
+            self.staleness,
+            eta=1.0,
+            tol=min(effort.enough, _ROUGHEST),
+            max_iter=min(effort.most_sweeps, _MOST_SWEEPS),
+            from_start=True,
+        )
+        result = search(forward_backward(squares, quadratic.penalty, free=free), start, settings)
+        return result.x[: start.size - free], result.converged
 
     def _matrix(self) -> Matrix:
         lines = self.columns

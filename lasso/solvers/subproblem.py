@@ -58,10 +58,16 @@ class Subproblem:
         quadratic = Quadratic(point.w[self.members], slopes, curvature, bounds, penalty)
         self._steps += 1
         effort = self._effort(problem, need, churn)
-        w, accurate = descend(quadratic, effort, seed=self._steps * self._shuffles)
+        w, accurate = self._descend(problem, point, quadratic, effort)
         if not accurate or (need < 1e-8 and problem.design.is_small):  # one step to full precision
             w = self._polish(problem, quadratic, row_curvature, w)
         return self._search(problem, point, penalty, w)
+
+    def _descend(
+        self, problem: Problem, point: Point, quadratic: Quadratic, effort: Effort
+    ) -> tuple[Floats, bool]:
+        """Give the quadratic's minimiser, and whether it is as accurate as asked."""
+        return descend(quadratic, effort, seed=self._steps * self._shuffles)
 
     def _pack(
         self, problem: Problem, penalty: Penalty, row_curvature: Floats

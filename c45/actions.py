@@ -11,6 +11,7 @@ import pandas as pd
 
 from c45.model import TreeModel
 from c45.options import Options
+from c45.show import show_model
 from skel.mining import commands
 from skel.mining.output import check_output, json_text
 from skel.mining.predictions import Lines, csv_lines, is_terminal, write_lines
@@ -135,5 +136,5 @@ def _predictions(
 
 
 def show(args: argparse.Namespace) -> None:
-    model = TreeModel.load(args.model)
-    print(json_text(model.to_dict()) + "\n" if args.format == "json" else model.to_text(), end="")
+    check_output(args.output, [args.model])
+    show_model(TreeModel.load(args.model), args)

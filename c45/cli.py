@@ -117,5 +117,10 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
 def _show_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="a file that fit saved")
-    add("--format", choices=["text", "json"], default="text", help="(default: text)")
+    add("-o", "--output", type=Path, metavar="FILE", help="write here (default: standard output)")
+    add("--format", choices=["text", "json", "sql"], help="(default: by -o's suffix, else text)")
     add("--json", dest="format", action="store_const", const="json", help="as --format json")
+    add = parser.add_argument_group("SQL").add_argument
+    add("--table", action="append", metavar="NAME", help="to score; repeat it for SCHEMA, NAME")
+    add("--id", metavar="COLUMN", help="copy this column to the result")
+    add("--probabilities", action="store_true", default=None, help="add each class's probability")

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 import skel
 from c45.model import TreeModel
 from c45.options import Options
+from c45.sql.terms import TableName
 from c45.training import prepare, train
 from skel.mining.in_parts import each_class, part_by_part
 from skel.tables import Level, Schema, Table, class_array, encode_as
@@ -142,6 +143,15 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     def to_text(self) -> str:
         """Return the tree in C4.5's layout."""
         return self._fitted().to_text()
+
+    def to_sql(
+        self, table: TableName = "data", *, id: str | None = None, probabilities: bool = False
+    ) -> str:
+        """Return a SELECT that gives each row of `table` its `prediction`, as `predict` does.
+
+        It can also copy an `id` column, and add a `probability_CLASS` column for each class.
+        """
+        return self._fitted().to_sql(table, id=id, probabilities=probabilities)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file, which `c45.load` and the `c45` command read."""

@@ -4,24 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from c45.tree import LEAF, NO_BRANCH, NO_GROUPS
-from skel.tables import NUMERIC, Level
+from c45.conditions import branch_levels
+from c45.tree import LEAF
+from skel.tables import CATEGORICAL
 
 if TYPE_CHECKING:
     from c45.model import TreeModel
-
-
-def branch_levels(model: TreeModel, node: int) -> list[list[Level]]:
-    """List the levels that take each branch of a test on a category."""
-    tree = model.tree
-    levels, start = model.schema[tree.attribute[node]].levels, tree.group_start[node]
-    if start == NO_GROUPS:
-        return [[level] for level in levels]
-    groups: list[list[Level]] = [[] for _ in range(tree.n_branches[node])]
-    for level, branch in zip(levels, tree.groups[start : start + len(levels)], strict=True):
-        if branch != NO_BRANCH:
-            groups[branch].append(level)
-    return groups
 
 
 def to_dict(model: TreeModel) -> dict[str, Any]:
@@ -40,7 +28,7 @@ def to_dict(model: TreeModel) -> dict[str, Any]:
             continue
         column, first = model.schema[attribute], tree.first_child[node]
         nodes[node].update(attribute=column.name, **summary)
-        if column.kind == NUMERIC:
+        if column.kind != CATEGORICAL:
             nodes[node]["threshold"] = float(tree.threshold[node])
         else:
             nodes[node]["values"] = branch_levels(model, node)

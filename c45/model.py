@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from c45 import export, text
 from c45.options import Options
+from c45.sql.terms import TableName
+from c45.sql.trees import tree_sql
 from c45.tree import Tree
 from c45.tree_file import tree_from_file
 from skel.mining.model_file import ModelFile, read_model, write_model
@@ -77,6 +79,11 @@ class TreeModel:
 
     def to_text(self) -> str:
         return "".join(f"{line}\n" for line in text.tree_lines(self))
+
+    def to_sql(
+        self, table: TableName = "data", *, id: str | None = None, probabilities: bool = False
+    ) -> str:
+        return tree_sql(self, table, id, probabilities)
 
     @property
     def parameters(self) -> dict[str, Any]:

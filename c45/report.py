@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from c45.conditions import number_text
 from c45.model import TreeModel
-from c45.text import number_text, tree_lines
+from c45.text import tree_lines
 from skel.mining.confusion import print_confusion
 from skel.mining.terminal import Page, percent, printable
 from skel.tables import NUMERIC

@@ -6,9 +6,8 @@ import heapq
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from c45.export import branch_levels
+from c45.conditions import branch_conditions
 from skel.mining.terminal import printable
-from skel.tables import NUMERIC, Level
 from skel.tables.problems import counted
 
 if TYPE_CHECKING:
@@ -31,15 +30,6 @@ def tree_lines(
     text linear in the size of the tree. With `most_lines`, the lighter subtrees are folded.
     """
     return _Printer(model, width, most_lines, style).lines()
-
-
-def number_text(number: float) -> str:
-    """Write the shortest text that parses back to the same double.
-
-    >>> number_text(75.0), number_text(1e-8), number_text(0.1 + 0.2)
-    ('75', '1e-08', '0.30000000000000004')
-    """
-    return repr(float(number)).removesuffix(".0")
 
 
 class _Printer:
@@ -85,13 +75,10 @@ class _Printer:
         return range(self.first_child[node], self.first_child[node] + self.n_branches[node])
 
     def _branches(self, node: int) -> list[tuple[int, str]]:
-        column = self.model.schema[self.model.tree.attribute[node]]
-        name = printable(column.name)
-        if column.kind == NUMERIC:
-            threshold = number_text(self.model.tree.threshold[node])
-            conditions = [f"{name} <= {threshold} :", f"{name} > {threshold} :"]
-        else:
-            conditions = [f"{name} {_among(group)}:" for group in branch_levels(self.model, node)]
+        conditions = [
+            f"{condition}{':' if condition.operator == 'in' else ' :'}"
+            for condition in branch_conditions(self.model, node)
+        ]
         branches = zip(self._children(node), conditions, strict=True)
         return sorted(branches, key=lambda branch: self.is_open[branch[0]])
 
@@ -126,8 +113,3 @@ class _Printer:
                 most_lines -= self.n_branches[node]
                 for child in self._children(node):
                     heapq.heappush(waiting, (-self.cases[child], child))
-
-
-def _among(levels: list[Level]) -> str:
-    listed = ",".join(map(printable, levels))
-    return f"= {listed}" if len(levels) == 1 else f"in {{{listed}}}"

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import skel
@@ -25,3 +26,11 @@ def chain():
     x = np.arange(2500)
     X, y = x.reshape(-1, 1), x % 2
     return C45Classifier().fit(X, y, sample_weight=np.full(len(x), 100)), X, y
+
+
+@pytest.fixture(scope="session")
+def odd_text():
+    """A model whose name, levels and classes are all punctuation, with its rows and labels."""
+    X = pd.DataFrame({'size: "cm", net|x': np.repeat(["a,b", "it's", "p|q.", "é:\\"], 4)})
+    y = np.repeat(["<b>&amp;", "'); --", "$x$ {y}", "\\N"], 4)
+    return C45Classifier().fit(X, y), X, y

@@ -1,0 +1,1 @@
+"""Models as SQL that SQLite, DuckDB and PostgreSQL all run."""

@@ -33,14 +33,18 @@ def timed(model, arrays, data, goal):
 
 
 def peer(solver, arrays, data, goal):
+    best = np.inf, np.inf
     for tol, max_iter in ((1e-4, 25), (1e-6, 100), (1e-8, 400), (1e-10, 1600)):
         model = linear_model.LogisticRegression(
             solver=solver, tol=tol, max_iter=max_iter, fit_intercept=goal.intercept
         )
         seconds, error = timed(model, arrays, data, goal)
+        if error > 0.9 * best[1]:  # it gets no nearer: its "newton" leaves the penalty out
+            break
+        best = seconds, error
         if error <= ACCURACY or seconds > TOO_LONG:
             break
-    return seconds, error
+    return best
 
 
 def main(solvers):

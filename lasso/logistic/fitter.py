@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,7 +14,6 @@ import skel
 from lasso.arrays import Floats
 from lasso.dataset import Dataset
 from lasso.designs import Design
-from lasso.designs.sources import InMemory
 from lasso.fitter import EXACT, AnyFitter, Solution, zeroing_alpha
 from lasso.grouping import penalty_for
 from lasso.logistic.costs import Costs
@@ -23,6 +23,7 @@ from lasso.options import Options
 
 _SAMPLE = 16  # a tall problem starts from the answer for one row in so many...
 _ROWS_EACH = 100  # ...if that leaves this many rows for each coefficient
+_MOST_SAMPLED = 1 << 23  # entries, which come to the caller's process
 
 
 class NewtonFitter(AnyFitter):
@@ -86,27 +87,27 @@ class NewtonFitter(AnyFitter):
 
     def _guess(self, alpha: float) -> Floats | None:
         """The answer for a sample, from which two or three steps on all rows are enough."""
-        objective, design = self._objective, self._objective.design
-        (n, p), source = design.shape, design.source
-        is_tall = n >= _SAMPLE * max(_ROWS_EACH * p * objective.n_outputs, 2000)
-        if not (is_tall and isinstance(source, InMemory)) or skel.current().remote:
+        objective, design, data = self._objective, self._objective.design, self._objective.data
+        (n, p), is_remote = design.shape, skel.current().remote
+        wanted = max(_ROWS_EACH * p * objective.n_outputs, 2000)
+        if n < _SAMPLE * wanted:
             return None
-        rows = np.random.default_rng(0).integers(_SAMPLE, size=n // _SAMPLE)
-        rows += _SAMPLE * np.arange(rows.size)
-        data, costs = objective.data, self._costs.times(alpha)
+        stride = max(_SAMPLE, n // (10 * wanted), design.n_stored // _MOST_SAMPLED)
+        rows = np.random.default_rng(0).integers(stride, size=n // stride)
+        rows += stride * np.arange(rows.size)
         y, weights = data.y[rows], data.weights[rows]
         if np.bincount(y[weights > 0], minlength=len(data.target.levels)).min() < 2 * p:
             return None
-        sample = data._replace(
-            design=Design.of(source.matrix[rows]), y=y, weights=weights / weights.sum()
-        )
-        rough = Objective(sample, objective.fit_intercept, objective.coupled)
-        rough = rough.arranged_as(design.order, design.scales)
-        origin = rough.at(rough.null_model[0])
-        if not np.isfinite(origin.slopes).all():
-            return None
-        newton = Newton(rough, may_factor=self.options.solver != "newton-cg")
-        return newton.solve(costs, origin, 1e-3, 8).point.theta
+        matrix = objective.take(rows)
+        with skel.serial() if is_remote else nullcontext():  # too little work to send anywhere
+            sample = data._replace(design=Design.of(matrix), y=y, weights=weights / weights.sum())
+            rough = Objective(sample, objective.fit_intercept, objective.coupled)
+            rough = rough.arranged_as(design.order, design.scales)
+            origin = rough.at(rough.null_model[0])
+            if not np.isfinite(origin.slopes).all():  # the pass over all rows will say where
+                return None
+            newton = Newton(rough, may_factor=self.options.solver != "newton-cg")
+            return newton.solve(self._costs.times(alpha), origin, 1e-3, 8).point.theta
 
     def _theta(self, coef: Floats) -> Floats:
         """A start from some coefficients, with intercepts that keep the mean scores as at zero."""

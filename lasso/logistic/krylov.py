@@ -15,7 +15,7 @@ from lasso.logistic.narrowing import Narrowed
 from lasso.logistic.objective import Hessian, Objective, Point, Sketch
 
 _STALE = 12  # products in one step, beyond which the preconditioner is worth a pass to renew
-_NEAR = 0.6  # a column is kept at hand once its pull is this near to moving it
+_NEAR = 0.95  # a column is kept at hand once its pull is this near to moving it
 
 
 class Krylov:

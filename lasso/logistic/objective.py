@@ -11,12 +11,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 import skel
-from lasso.arrays import Floats, Indices
+from lasso.arrays import Floats, Indices, Matrix
 from lasso.dataset import Dataset
 from lasso.designs import Tile
 from lasso.designs.moments import Moments, column_moments
+from lasso.designs.tiles import within
 from lasso.logistic import passes
 from lasso.logistic.chunks import Reals
 from lasso.logistic.lanes import lanes_for
@@ -90,6 +92,12 @@ class Objective:
         moments: Moments = self.reduce(_column_moments, Moments.merge, None)
         self.require_finite(moments.scatter)
         return moments
+
+    def take(self, rows: Indices) -> Matrix:
+        """Some rows of X, which rise, in the caller's process."""
+        parts = self.reduce(_take, operator.add, rows)
+        is_sparse = self.design.source.is_sparse
+        return sparse.vstack(list(map(sparse.csr_array, parts))) if is_sparse else np.vstack(parts)
 
     def reduce(
         self,
@@ -187,6 +195,10 @@ class Sketch:
     def with_intercepts(self, change: Floats) -> Floats:
         """Add to a change of coefficients that of the intercepts which keeps the mean scores."""
         return np.vstack([change, -np.einsum("jk,jk->k", change, self.means) * self.fit_intercept])
+
+
+def _take(tile: Tile, share: Share, rows: Indices) -> list[Matrix]:
+    return [tile.matrix[within(rows, tile.rows)[1]]]
 
 
 def _column_moments(tile: Tile, share: Share, _: None) -> Moments:

@@ -24,6 +24,11 @@ class Tally(NamedTuple):
     unknown: Floats
     sizes: Entries  # (nodes, 2): how many of each
 
+    @classmethod
+    def empty(cls, n_nodes: int, n_classes: int) -> Tally:
+        shape = n_nodes, n_classes
+        return cls(np.zeros(shape), np.zeros(shape), np.zeros((n_nodes, 2), np.int64))
+
 
 class Arrivals(NamedTuple):
     """The cases that end at wanted leaves. A row with unknown values may end at several."""

@@ -35,14 +35,12 @@ class Rows(NamedTuple):
         return self.table.listed[column - n_counted]
 
     def values(self, attribute: int) -> NDArray[Any]:
-        """What each rank stands for, the unknown one too, in the narrowest type that is exact."""
+        """What each rank stands for, the unknown one too."""
         numbers = self.legend.values[attribute]
         if numbers is None:
             n_levels = self.table.columns["n_values"][self.table.declared_order[attribute]]
             return np.append(np.arange(n_levels), -1).astype(np.min_scalar_type(-1 - n_levels))
-        with np.errstate(over="ignore"):
-            narrow = numbers.astype(np.float32)
-        return np.append(narrow if (narrow == numbers).all() else numbers, np.float32("nan"))
+        return np.append(numbers, np.float32("nan"))
 
 
 class Route(NamedTuple):
@@ -73,7 +71,15 @@ def rank_rows(block: tuple[Any, Any, Any], job: Job) -> Rows:
     skel.make_room(job.working_bytes)
     columns, labels, weights = block
     table, legend, cases = job.sort(columns, labels, weights)
+    legend = legend._replace(values=[None if v is None else _narrowed(v) for v in legend.values])
     return Rows(table, legend, labels.astype(np.min_scalar_type(job.n_classes)), cases.weights)
+
+
+def _narrowed(numbers: Floats) -> NDArray[Any]:
+    """Single precision, where that loses nothing: there is less to spill and to send."""
+    with np.errstate(over="ignore"):
+        narrow = numbers.astype(np.float32)
+    return narrow if (narrow == numbers).all() else numbers
 
 
 def arrivals_of(rows: Rows, route: Route) -> Arrivals:
@@ -81,7 +87,7 @@ def arrivals_of(rows: Rows, route: Route) -> Arrivals:
     room = len(rows.labels) * (1 if rows.table.complete else 2)
     while True:
         arrivals = _arrivals(room)
-        count = _send_down(rows, route, _tally(0, rows.table.n_classes), arrivals)
+        count = _send_down(rows, route, Tally.empty(0, rows.table.n_classes), arrivals)
         if count <= room:
             weights = arrivals.weights[:count]
             weights = np.empty(0) if (weights == 1).all() else weights
@@ -105,18 +111,13 @@ def recount(blocks: skel.Blocks, route: Route) -> None:
 
 
 def tally_rows(rows: Rows, route: Route) -> Tally:
-    tally = _tally(*route.tree.counts.shape)
+    tally = Tally.empty(*route.tree.counts.shape)
     _send_down(rows, route, tally, _arrivals(0))
     return tally
 
 
 def _add(left: Tally, right: Tally) -> Tally:
     return Tally(left.known + right.known, left.unknown + right.unknown, left.sizes + right.sizes)
-
-
-def _tally(n_nodes: int, n_classes: int) -> Tally:
-    shape = n_nodes, n_classes
-    return Tally(np.zeros(shape), np.zeros(shape), np.zeros((n_nodes, 2), np.int64))
 
 
 def _arrivals(room: int) -> Arrivals:

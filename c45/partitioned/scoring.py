@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 import skel
 from c45.kernels.counts import TIE
-from c45.kernels.table import Floats, Ints, Records
+from c45.kernels.table import GROUPS, Floats, Ints, Records
+from c45.kernels.tallying import Tally
 from c45.kernels.workspace import SCORE, UNUSABLE
 from c45.partitioned.job import Job
 from c45.partitioned.rows import Route, Rows, arrivals_of
@@ -37,6 +38,7 @@ class Test(NamedTuple):
     below: float = 0.0  # the values on either side of a cut
     above: float = 0.0
     groups: Ints | None = None
+    tally: Tally | None = None  # of the node and then its children
 
 
 class _Level(NamedTuple):
@@ -51,7 +53,8 @@ class _Stretch(NamedTuple):
     values: NDArray[Any]
     cells: NDArray[Any]
     weights: NDArray[Any]
-    outside: Floats  # (3, cells): the weight below the range, above it, and unknown
+    sizes: NDArray[Any]  # how many cases make up each weight
+    outside: Floats  # (3, 2, cells): the weights and sizes below the range, above it, and unknown
 
 
 class _Found(NamedTuple):
@@ -107,7 +110,7 @@ def cut_ranges(rows: Rows, level: _Level, job: Job) -> list[dict[int, _Stretch]]
         starts: Any = (
             [] if bounds is None else values[:n_known].astype(np.float64).searchsorted(bounds)
         )
-        stretches = _cut(values, *summed, np.array([0, *starts, n_known]), n_cells)
+        stretches = _cut(values, summed, np.array([0, *starts, n_known]), n_cells)
         for to, stretch in enumerate(stretches, attribute):
             pieces[to % count][attribute] = stretch
     return pieces
@@ -115,44 +118,48 @@ def cut_ranges(rows: Rows, level: _Level, job: Job) -> list[dict[int, _Stretch]]
 
 def _add_up(
     ranks: NDArray[Any], n_ranks: int, cells: Ints, n_cells: int, weights: Floats
-) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """Each rank and cell that occurs, in order, with its weight."""
+) -> list[NDArray[Any]]:
+    """Each rank and cell that occurs, in order, with its weight and its number of cases."""
     bits = (n_cells - 1).bit_length()
-    kind = np.int32 if n_ranks << bits < 1 << 31 else np.int64
-    keys = np.left_shift(ranks, bits, dtype=kind)
+    keys = np.left_shift(ranks, bits, dtype=np.int32 if n_ranks << bits < 1 << 31 else np.int64)
     keys |= cells
-    sums: NDArray[Any]
     if n_ranks << bits <= len(keys):
-        sums = np.bincount(keys, weights if len(weights) else None)
-        keys = np.flatnonzero(sums)
-        sums = sums[keys]
+        sizes = np.bincount(keys)
+        found = np.flatnonzero(sizes)
+        sizes, sums = sizes[found], np.bincount(keys, weights)[found] if len(weights) else None
     elif len(weights):
-        keys, places = np.unique(keys, return_inverse=True)
+        found, places, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         sums = np.bincount(places, weights)
     else:
-        keys, sums = np.unique(keys, return_counts=True)
-    if not len(weights):
-        sums = sums.astype(np.min_scalar_type(sums.max(initial=0)))
-    return keys >> bits, (keys & ((1 << bits) - 1)).astype(np.min_scalar_type(n_cells)), sums
+        (found, sizes), sums = np.unique(keys, return_counts=True), None
+    sizes = sizes.astype(np.min_scalar_type(sizes.max(initial=0)))
+    found_cells = (found & ((1 << bits) - 1)).astype(np.min_scalar_type(n_cells))
+    return [found >> bits, found_cells, sizes if sums is None else sums, sizes]
 
 
 def _cut(
-    values: NDArray[Any],
-    ranks: NDArray[Any],
-    cells: NDArray[Any],
-    weights: NDArray[Any],
-    starts: NDArray[Any],
-    n_cells: int,
+    values: NDArray[Any], summed: list[NDArray[Any]], starts: NDArray[Any], n_cells: int
 ) -> list[_Stretch]:
     """Cut a list before each of the ranks in `starts`, the last of which is the unknown one."""
+    ranks, cells, weights, sizes = summed
+
+    def totals(span: slice) -> Floats:
+        weight = np.bincount(cells[span], weights[span], n_cells)
+        size = weight if sizes is weights else np.bincount(cells[span], sizes[span], n_cells)
+        return np.array([weight, size], np.float64)
+
     edges = [*ranks.searchsorted(starts.astype(ranks.dtype)), len(ranks)]
     spans = [slice(start, stop) for start, stop in pairwise(edges)]
-    *inside, unknown = [np.bincount(cells[span], weights[span], n_cells) for span in spans]
+    *inside, unknown = map(totals, spans)
     below = np.cumsum([0 * unknown, *inside[:-1]], axis=0)
     above = np.cumsum([0 * unknown, *inside[:0:-1]], axis=0)[::-1]
     return [
-        _Stretch(values[ranks[span]], cells[span].copy(), weights[span].copy(), np.array(outside))
-        for span, *outside in zip(spans, below, above, [unknown] * len(inside), strict=False)
+        _Stretch(
+            values[ranks[span]],
+            *(array[span].copy() for array in (cells, weights, sizes)),  # so each can be freed
+            outside=np.array([low, high, unknown]),
+        )
+        for span, low, high in zip(spans, below, above, strict=False)
     ]
 
 
@@ -162,40 +169,65 @@ def score_range(
     skel.make_room(job.working_bytes)
     found = {}
     for attribute in pieces[0]:
-        stretches = [piece[attribute] for piece in pieces]
-        values, cells, weights = (np.concatenate([s[part] for s in stretches]) for part in range(3))
-        outside = sum(s.outside for s in stretches).reshape(3, level.n_nodes, -1)  # type: ignore[union-attr]
+        *parts, outsides = zip(*(piece[attribute] for piece in pieces), strict=True)
+        values, cells, weights, sizes = map(np.concatenate, parts)
+        outside = np.sum(outsides, axis=0).reshape(3, 2, level.n_nodes, -1)
         slots, labels = np.divmod(cells, cells.dtype.type(job.n_classes))
         ends = np.bincount(slots, minlength=level.n_nodes).cumsum()
         alone = job._replace(n_levels=[job.n_levels[attribute]])
         for slot, chosen in enumerate(np.split(slots.argsort(kind="stable"), ends[:-1])):
             if len(chosen):
-                own = values[chosen], labels[chosen], weights[chosen]
-                found[slot, attribute] = _score_stretch(*own, outside[:, slot], alone)
+                own = (array[chosen] for array in (values, labels, weights, sizes))
+                found[slot, attribute] = _score_stretch(
+                    _Stretch(*own, outside=outside[:, :, slot]), alone
+                )
     return found
 
 
-def _score_stretch(
-    values: NDArray[Any], labels: NDArray[Any], weights: NDArray[Any], outside: Floats, job: Job
-) -> _Found:
-    """Score a range as a whole list, in which a few stand-ins weigh as much as all the rest.
+def _score_stretch(stretch: _Stretch, job: Job) -> _Found:
+    """Score one node's range as a whole list, in which stand-ins weigh as much as all the rest.
 
     Those above share its highest value, which leaves the cut after it to the next range.
     """
-    lowest, highest, n_levels = float(values.min()), float(values.max()), job.n_levels[0]
-    sides, classes = np.nonzero(outside)
+    n_levels = job.n_levels[0]
+    lowest, highest = float(stretch.values.min()), float(stretch.values.max())
+    sides, classes = np.nonzero(stretch.outside[:, 1])
     stand_ins = [np.nextafter(lowest, -np.inf), highest, np.nan] if n_levels is None else [-1] * 3
-    table, legend, cases = job.sort(
-        [np.concatenate([values, np.array(stand_ins)[sides]])],
-        np.concatenate([labels, classes.astype(labels.dtype)]),
-        np.concatenate([weights, outside[sides, classes]]),
-    )
+    values = np.concatenate([stretch.values, np.array(stand_ins)[sides]])
+    labels = np.concatenate([stretch.cells, classes.astype(stretch.cells.dtype)])
+    weights = np.concatenate([stretch.weights, stretch.outside[sides, 0, classes]])
+    table, legend, cases = job.sort([values], labels, weights)
     groups = np.empty(n_levels or 0, np.int32)
     scored = score(Scoring(0, 1, cases.lists[-1], cases.weights), table, groups)
-    if legend.values[0] is None or scored["gain"][0] == UNUSABLE:
-        return _Found(Test(scored, groups=groups), lowest, highest)
-    below, above = legend.values[0][[scored["low"][0], scored["high"][0]]]
-    return _Found(Test(scored, below, above), lowest, highest)
+    if scored["gain"][0] == UNUSABLE:
+        return _Found(Test(scored), lowest, highest)
+
+    test, n_branches = Test(scored), scored["n_branches"][0]
+    if legend.values[0] is not None:
+        below, above = legend.values[0][[scored["low"][0], scored["high"][0]]]
+        test, branches = Test(scored, below, above), np.where(np.isnan(values), 2, values > below)
+    elif table.columns["test"][0] == GROUPS:
+        test, branches = Test(scored, groups=groups), np.append(groups, n_branches)[values]
+    else:
+        branches = np.where(values < 0, n_branches, values)
+    sizes = np.concatenate([stretch.sizes, stretch.outside[sides, 1, classes]])
+    tally = _tally(branches, labels, weights, sizes, (n_branches + 1, job.n_classes))
+    return _Found(test._replace(tally=tally), lowest, highest)
+
+
+def _tally(
+    branches: NDArray[Any],
+    labels: NDArray[Any],
+    weights: Floats,
+    sizes: Floats,
+    shape: tuple[int, int],
+) -> Tally:
+    """Count a node's cases by branch, of which the last is for unknown values."""
+    counts = np.bincount(branches * shape[1] + labels, weights, shape[0] * shape[1]).reshape(shape)
+    by_branch, tally = np.bincount(branches, sizes, shape[0]), Tally.empty(*shape)
+    tally.known[1:], tally.unknown[0] = counts[:-1], counts[-1]
+    tally.sizes[1:, 0], tally.sizes[0, 1] = by_branch[:-1], by_branch[-1]
+    return tally
 
 
 def _best_of(found: Sequence[_Found], weight: float) -> Test:
@@ -211,7 +243,7 @@ def _best_of(found: Sequence[_Found], weight: float) -> Test:
     best = int(np.argmax(scores["gain"] >= scores["gain"].max() - TIE))
     test, lowest, _ = found[best]
     below = test.below if test.below >= lowest else found[best - 1].highest
-    return Test(scores[best : best + 1], below, test.above)
+    return test._replace(score=scores[best : best + 1], below=below)
 
 
 def _unusable() -> Records:

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 import skel
-from c45.kernels import growing
+from c45.kernels import growing, tallying
 from c45.kernels.draft import Draft, Grafter
 from c45.kernels.scoring import NO_TEST, choose_column
-from c45.kernels.table import GROUPS, NUMBER, Floats
+from c45.kernels.table import NUMBER, Floats
+from c45.kernels.tallying import Tally
 from c45.partitioned.job import Job
-from c45.partitioned.rows import Route, recount
+from c45.partitioned.rows import Route
 from c45.partitioned.scoring import Ranges, Test, score_level
 
 
@@ -62,22 +63,12 @@ class Top:
             scores = np.concatenate([candidates[a].score for a in self._legend.attributes])
             if (column := choose_column(self.table, scores)) != NO_TEST:
                 self._branch_out(place, column, candidates[self._legend.attributes[column]])
-        if len(self.tree.nodes) == first_child:
-            return []
-
-        counted = Route.to(self.tree)
-        recount(self._blocks, counted)
-        nodes, counts, _ = self.tree
-        counts[first_child:] = counted.tree.counts[first_child:]
-        for child in range(first_child, len(nodes)):
-            size = counted.tree.nodes[child]["size"]
-            growing.start_node(nodes[child], counts[child], size, nodes[child]["label"])
-        return list(range(first_child, len(nodes)))
+        return list(range(first_child, len(self.tree.nodes)))
 
     def _branch_out(self, place: int, column: int, test: Test) -> None:
-        """Graft the test onto a node, with empty leaves for children."""
+        """Graft the test onto a node, with leaves for children."""
         described, attribute = self.table.columns[column], self._legend.attributes[column]
-        n_branches, grouped = test.score["n_branches"][0], described["test"] == GROUPS
+        n_branches = test.score["n_branches"][0]
         piece = Draft.empty(1 + n_branches, self._job.n_classes, 0)
         piece.counts[0], piece.counts[1:] = self.tree.counts[place], 0
         root = piece.nodes[0]
@@ -89,6 +80,12 @@ class Top:
         if described["test"] == NUMBER:
             root["low"], root["high"], root["threshold"] = 0, 0, test.below
             self.gaps[place] = attribute, test.below, test.above
-        elif grouped and test.groups is not None:
+        elif test.groups is not None:
             root["group_start"], piece = 0, piece._replace(groups=test.groups.copy())
+        tally = Tally._make(map(np.array, test.tally or ()))  # writable, as the kernel is typed
+        tallying.take_tally(piece, tally, np.zeros(len(piece.nodes)))
+        for child in np.flatnonzero(tally.sizes[:, 0]):
+            growing.start_node(
+                piece.nodes[child], piece.counts[child], piece.nodes[child]["size"], 0
+            )
         self._grafter.graft(piece, place)

@@ -154,10 +154,12 @@ def _cut(
     below = np.cumsum([0 * unknown, *inside[:-1]], axis=0)
     above = np.cumsum([0 * unknown, *inside[:0:-1]], axis=0)[::-1]
     return [
-        _Stretch(
-            values[ranks[span]],
-            *(array[span].copy() for array in (cells, weights, sizes)),  # so each can be freed
-            outside=np.array([low, high, unknown]),
+        _Stretch._make(
+            [
+                values[ranks[span]],
+                *(array[span].copy() for array in (cells, weights, sizes)),  # so each can be freed
+                np.array([low, high, unknown]),
+            ]
         )
         for span, low, high in zip(spans, below, above, strict=False)
     ]
@@ -178,9 +180,8 @@ def score_range(
         for slot, chosen in enumerate(np.split(slots.argsort(kind="stable"), ends[:-1])):
             if len(chosen):
                 own = (array[chosen] for array in (values, labels, weights, sizes))
-                found[slot, attribute] = _score_stretch(
-                    _Stretch(*own, outside=outside[:, :, slot]), alone
-                )
+                stretch = _Stretch._make([*own, outside[:, :, slot]])
+                found[slot, attribute] = _score_stretch(stretch, alone)
     return found
 
 

@@ -26,7 +26,7 @@ def dask_setup(worker: Any) -> None:
         return
     _GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
     _GLIBC.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
-    trimming = PeriodicCallback(lambda: _has_room(worker, 0), _TRIM_MILLISECONDS)
+    trimming = PeriodicCallback(lambda: _trim(worker, 0), _TRIM_MILLISECONDS)
     worker.periodic_callbacks["skel-trim"] = trimming
 
 
@@ -50,9 +50,13 @@ def make_room(nbytes: int) -> None:
 
 def _has_room(worker: Any, nbytes: int) -> bool:
     """Say whether the worker can take so many bytes, once the allocator has given up its spare."""
+    _trim(worker, nbytes)
+    return _excess(worker, nbytes) <= 0
+
+
+def _trim(worker: Any, nbytes: int) -> None:
     if _GLIBC is not None and _excess(worker, nbytes) > 0:
         _GLIBC.malloc_trim(0)
-    return _excess(worker, nbytes) <= 0
 
 
 def _excess(worker: Any, nbytes: int) -> float:

@@ -26,8 +26,9 @@ class SpreadCases(NamedTuple):
     target: Column
 
     def learn(self, options: Options, progress: Progress | None) -> Trees:
-        blocks = self.table.blocks(rows_per_block(len(self.table.schema)))
-        return learn_blocks(blocks, self.table.n_levels, len(self.target.levels), options, progress)
+        table, n_blocks = self.table, max(skel.current().workers, 2)  # or a worker would idle
+        blocks = table.blocks(min(rows_per_block(len(table.schema)), -(-table.n_rows // n_blocks)))
+        return learn_blocks(blocks, table.n_levels, len(self.target.levels), options, progress)
 
 
 def prepare_parts(X: Any, y: Any, sample_weight: Any, options: Options) -> Cases | SpreadCases:

@@ -17,7 +17,8 @@ from lasso.model import LinearModel
 from skel import tables
 from skel.mining.commands import table_options
 from skel.tables import SparseLayout, Table
-from skel.tables.frames import Frame
+from skel.tables.encoding import as_coded, holds_numbers
+from skel.tables.frames import Frame, single_column
 from skel.tables.partitioned.pieces import Piece
 from skel.tables.partitioned.streaming import PIECE_BYTES, TableStream, stream_pieces
 from skel.tables.partitioned.text_pieces import line_pieces
@@ -63,8 +64,12 @@ def score_labelled(path: Path, args: Namespace, model: LinearModel) -> tuple[Flo
 def _with_target(target: str, weights: str | None, scored: Scored) -> tuple[Floats, Any, Any]:
     scores, frame = scored
     require_columns([target], frame.names)
-    y = frame.only(target).columns[0]
-    y = y if isinstance(y, pd.Series) else pd.Series(y.to_pandas())
+    name, values = single_column(frame.only(target), target)
+    if holds_numbers(name, values):
+        y = pd.Series(values)
+    else:
+        codes, levels = as_coded(name, values)
+        y = pd.Series(np.array([*levels, None], object)[codes], dtype=object)
     if weights is None or weights not in frame.names:
         return scores, y, None
     return scores, y, tables.numeric_target(frame.only(weights), frame.n_rows)[1]

@@ -12,7 +12,6 @@ from lasso.problem import Point, Problem
 from lasso.solvers.monitor import Monitor
 from lasso.solvers.working_sets import WorkingSets
 
-_ROUGH = 1e-3  # the gap to which columns are solved if some that are left out want to enter
 _SURE_SHARE = 0.25  # of the room: groups pulled so hard are loaded if the pass did not keep them
 
 
@@ -29,10 +28,9 @@ class Screening:
         design, point = problem.design, start
         while not monitor.accepts(point):
             monitor.iterations += 1
-            chosen = self._choose(problem, monitor.pulls)
-            may_end = not (monitor.pulls[~chosen] > 1).any()
-            tol = 0.5 * monitor.tol if may_end else _ROUGH * min(monitor.gap, 1.0)
-            point = _solve_within(problem, point, np.flatnonzero(chosen), tol)
+            groups = np.flatnonzero(self._choose(problem, monitor.pulls))
+            # Even the first round is solved in full: that costs less than the pass it may save.
+            point = _solve_within(problem, point, groups, 0.5 * monitor.tol)
             active = design.as_stored(point.w != 0)
             correlations = self._source.correlate(point.residual, design.scales, active)
             point = point._replace(correlations=design.arrange(correlations))

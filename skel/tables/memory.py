@@ -64,4 +64,6 @@ def size_text(n_bytes: float) -> str:
     >>> size_text(2.24e9), size_text(350e6)
     ('2.2 GB', '350 MB')
     """
-    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:.0f} MB"
+    if n_bytes >= 1e9:
+        return f"{n_bytes / 1e9:,.1f} GB"
+    return f"{n_bytes / 1e6:.0f} MB" if n_bytes >= 1e6 else f"{n_bytes / 1e3:.0f} kB"

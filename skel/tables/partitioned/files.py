@@ -15,6 +15,7 @@ import skel
 from skel.tables.files import naming
 from skel.tables.memory import fits_in_memory
 from skel.tables.options import ReadOptions
+from skel.tables.partitioned.keyed_pieces import with_keys
 from skel.tables.partitioned.pieces import Piece
 from skel.tables.partitioned.text_pieces import is_plain_text, line_pieces, text_pieces
 from skel.tables.problems import DataError, collecting_warnings, counted, quoted, warn
@@ -62,7 +63,8 @@ class TableFiles:
         """Cut the files into pieces that a worker reads at ease."""
         memory = skel.current().memory or _PIECE_BYTES * _PIECES_IN_MEMORY
         n_bytes = min(most_bytes, memory // _PIECES_IN_MEMORY)
-        return [piece for file in self.files() for piece in self._cut(file, n_bytes)]
+        pieces = (piece for file in self.files() for piece in self._cut(file, n_bytes))
+        return [with_keys(piece, self.path) for piece in pieces]
 
     def _cut(self, file: Path, n_bytes: int) -> list[Piece]:
         size = file.stat().st_size

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
@@ -27,7 +27,11 @@ class ParquetPiece(Piece):
     first_row: int  # in the file
     rows: range | None = None  # within its one group, if it is not all of that
 
-    def read(self, schema: Schema | None) -> pd.DataFrame | None:
+    @property
+    def memory_needed(self) -> int:
+        return 2 * self.n_bytes
+
+    def read(self, schema: Schema | None) -> Any:
         with _opened(self.path) as file:
             present = file.schema_arrow.names
             require_columns(self.options.ignore, present)

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from skel.runtime.room import make_room
 from skel.tables.encoding import Table, as_coded, as_numbers, encode
 from skel.tables.files import FileError
 from skel.tables.frames import Frame, single_column, split_columns, values_of
@@ -70,6 +71,7 @@ class Encoder:
     numeric: tuple[str, ...] = ()
 
     def read_piece(self, piece: Piece, share: float) -> Part:
+        make_room(piece.memory_needed)
         with located(piece.locate) as notes:
             frame = piece.read(None)
             part = self._encode(str(piece.path), notes, frame, None, None)

@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from skel.tables.options import ReadOptions
 from skel.tables.reading import read_table
 from skel.tables.schema import Schema
@@ -24,8 +22,13 @@ class Piece:
     options: ReadOptions
     n_bytes: int  # its share of the source's size
 
-    def read(self, schema: Schema | None) -> pd.DataFrame | None:
-        """Return the rows as `read_table` would, or None if there are none."""
+    @property
+    def memory_needed(self) -> int:
+        """Roughly the most bytes in use while it is read and encoded."""
+        return 6 * self.n_bytes
+
+    def read(self, schema: Schema | None) -> Any:
+        """Return the rows as any table that `encode` takes, or None if there are none."""
         with self.as_file() as path:
             return read_table(path, schema=schema, **vars(self.options))
 

@@ -10,9 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
-
-import pandas as pd
+from typing import Any, BinaryIO
 
 from skel.tables.layout import find_layout
 from skel.tables.options import ReadOptions
@@ -33,7 +31,7 @@ class TextPiece(Piece):
     start: int
     head: bytes
 
-    def read(self, schema: Schema | None) -> pd.DataFrame | None:
+    def read(self, schema: Schema | None) -> Any:
         is_blank = self.n_bytes < _WINDOW and _ONLY_SEPARATORS.fullmatch(self._rows())
         return None if is_blank else super().read(schema)
 

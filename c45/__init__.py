@@ -8,12 +8,30 @@ from typing import TYPE_CHECKING, Any
 from c45.options import Options
 
 if TYPE_CHECKING:
+    from c45.boost_estimator import C45BoostClassifier
+    from c45.boosted import BoostedModel
+    from c45.crossval import cross_validate
     from c45.estimator import C45Classifier, load
     from c45.model import TreeModel
 
-__all__ = ["C45Classifier", "Options", "TreeModel", "load"]
+__all__ = [
+    "BoostedModel",
+    "C45BoostClassifier",
+    "C45Classifier",
+    "Options",
+    "TreeModel",
+    "cross_validate",
+    "load",
+]
 
-_MODULES = {"C45Classifier": "estimator", "load": "estimator", "TreeModel": "model"}
+_MODULES = {
+    "BoostedModel": "boosted",
+    "C45BoostClassifier": "boost_estimator",
+    "C45Classifier": "estimator",
+    "TreeModel": "model",
+    "cross_validate": "crossval",
+    "load": "estimator",
+}
 
 
 def __getattr__(name: str) -> Any:

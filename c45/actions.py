@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from c45.model import TreeModel
-from c45.options import Options
+from c45.loading import load_model
+from c45.options import BALANCED, Options
+from c45.predictor import Predictor
 from c45.show import show_model
 from skel.mining import commands
 from skel.mining.output import check_output, json_text
@@ -33,6 +34,7 @@ _MANY_CLASSES = 100
 
 
 def fit(args: argparse.Namespace) -> None:
+    from c45.ensemble_actions import boosting_of, fit_boosted
     from c45.report import print_report
     from c45.summary import summarise
     from c45.training import train
@@ -40,11 +42,13 @@ def fit(args: argparse.Namespace) -> None:
     data = args.data or Path(f"{args.stem}.data")
     test_file = data.with_suffix(".test") if args.unseen else args.test
     check_output(args.output, input_files(data, test_file))
+    if boosting := boosting_of(args):
+        return fit_boosted(args, boosting, data, test_file)
     with commands.runtime(args), progress_bar() as progress:
         progress("reading", 0)
-        cases = _read_cases(data, args)
-        test = _read_test(test_file, cases, args) if test_file else None
-        models = train(cases, _options(args), progress)
+        cases = read_cases(data, args)
+        test = read_test(test_file, cases, args) if test_file else None
+        models = train(cases, options_of(args), progress)
         if args.output:
             models.final.save(args.output)
         progress("evaluating", 1)
@@ -57,7 +61,7 @@ def fit(args: argparse.Namespace) -> None:
         print_report(summary, models.final, target_named=args.target is not None, lines=args.lines)
 
 
-def _options(args: argparse.Namespace) -> Options:
+def options_of(args: argparse.Namespace) -> Options:
     return Options(
         min_cases=args.min_cases,
         confidence=args.confidence / 100,
@@ -67,17 +71,23 @@ def _options(args: argparse.Namespace) -> Options:
         task_depth=args.task_depth,
         task_nodes=args.task_nodes,
         parallel_cases=args.parallel_cases,
+        class_weight=BALANCED if args.balanced else dict(args.class_weight or ()) or None,
+        costs={(actual, predicted): cost for actual, predicted, cost in args.cost or ()} or None,
+        trials=None if args.batch else args.trials,
+        window=None if args.batch else args.window,
+        increment=None if args.batch else args.increment,
+        random_state=args.seed,
     )
 
 
-def _read_cases(path: Path, args: argparse.Namespace) -> Cases | SpreadCases:
+def read_cases(path: Path, args: argparse.Namespace) -> Cases | SpreadCases:
     from c45.training import prepare
 
     with naming(path):
         if files := commands.table_in_parts(path, args):
             from c45.sources import prepare_parts
 
-            cases = prepare_parts(files, args.target, None, _options(args))
+            cases = prepare_parts(files, args.target, None, options_of(args))
             if not any(isinstance(level, str | bool) for level in cases.target.levels):
                 _refuse_continuous(cases.target.name, cases.target.levels, cases.table.n_rows)
             return cases
@@ -97,7 +107,7 @@ def _refuse_continuous(name: str, values: Any, n_rows: int) -> None:
         )
 
 
-def _read_test(path: Path, cases: Cases | SpreadCases, args: argparse.Namespace) -> HeldOut:
+def read_test(path: Path, cases: Cases | SpreadCases, args: argparse.Namespace) -> HeldOut:
     from c45.samples import HeldOut
 
     files = open_table(path, **commands.table_options(args, scoring=True))
@@ -106,7 +116,7 @@ def _read_test(path: Path, cases: Cases | SpreadCases, args: argparse.Namespace)
 
 def predict(args: argparse.Namespace) -> None:
     check_output(args.output, [args.model, *input_files(args.data)])
-    model = TreeModel.load(args.model)
+    model = load_model(args.model)
     files = open_table(args.data, **commands.table_options(args, scoring=True))
     on_terminal = is_terminal(args.output)
     work = functools.partial(_predictions, model, args.id, args.probabilities, on_terminal)
@@ -120,7 +130,7 @@ def predict(args: argparse.Namespace) -> None:
 
 
 def _predictions(
-    model: TreeModel, id: str | None, in_full: bool, on_terminal: bool, frame: Frame, table: Table
+    model: Predictor, id: str | None, in_full: bool, on_terminal: bool, frame: Frame, table: Table
 ) -> Lines:
     require_columns([id] if id else [], frame.names)
     probabilities = model.probabilities(table)
@@ -137,4 +147,4 @@ def _predictions(
 
 def show(args: argparse.Namespace) -> None:
     check_output(args.output, [args.model])
-    show_model(TreeModel.load(args.model), args)
+    show_model(load_model(args.model), args)

@@ -14,8 +14,11 @@ _EXAMPLES = """\
 examples:
   c45 fit adult.data --test adult.test -o adult.json
   c45 fit loans.csv --target repaid --ignore id -s
+  c45 fit adult.data --boost 10 -u
+  c45 cv loans.csv --target repaid -m 2,10,25 -c 10,25
   c45 predict adult.json people.csv -o predictions.csv
   c45 show adult.json"""
+_MODULES = {"cv": "c45.ensemble_actions"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     subcommands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, purpose, add_options in (
         ("fit", "grow and prune a tree, and report on it", _fit_options),
+        ("cv", "estimate the error on new rows by cross-validation", _cv_options),
         ("predict", "classify the rows of a table, as CSV", _predict_options),
         ("show", "print a saved tree", _show_options),
     ):
@@ -40,7 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _action(name: str) -> Callable[[argparse.Namespace], None]:
-    return lambda args: getattr(importlib.import_module("c45.actions"), name)(args)
+    module = _MODULES.get(name, "c45.actions")
+    return lambda args: getattr(importlib.import_module(module), name)(args)
 
 
 def _number(low: float, high: float) -> Callable[[str], float]:
@@ -52,12 +57,47 @@ def _number(low: float, high: float) -> Callable[[str], float]:
     return number
 
 
-def _fit_options(parser: argparse.ArgumentParser) -> None:
+def _numbers(low: float, high: float) -> Callable[[str], list[float]]:
+    def numbers(text: str) -> list[float]:
+        return [_number(low, high)(part) for part in text.split(",")]
+
+    return numbers
+
+
+def _source_options(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True).add_argument
     source("data", nargs="?", type=Path, metavar="DATA", help="a table's file, folder or glob")
     source("-f", dest="stem", metavar="STEM", help="read STEM.data and STEM.names")
     add = parser.add_argument
     add("--target", metavar="COLUMN", help="the column to predict (default: the last)")
+
+
+def _cv_options(parser: argparse.ArgumentParser) -> None:
+    _source_options(parser)
+    add = parser.add_argument
+    add("-k", "--folds", type=positive_int, default=10, metavar="N", help="(default: 10)")
+    commands.add_json_option(parser)
+    _tree_options(parser, lists=True)
+    _boost_options(parser)
+    commands.add_table_options(parser)
+    commands.add_runtime_options(parser)
+    parser.set_defaults(task_depth=None, task_nodes=None, parallel_cases=None)
+
+
+def _boost_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("boosting").add_argument
+    add("--boost", type=positive_int, metavar="N", help="grow N trees that vote")
+    add(
+        "--learning-rate",
+        type=_number(0.001, 1),
+        metavar="RATE",
+        help="how much of each tree's votes to count (default: 0.5)",
+    )
+
+
+def _fit_options(parser: argparse.ArgumentParser) -> None:
+    _source_options(parser)
+    add = parser.add_argument
     test = parser.add_mutually_exclusive_group().add_argument
     test("--test", type=Path, metavar="FILE", help="also evaluate on this file")
     test("-u", dest="unseen", action="store_true", help="also evaluate on the .test beside DATA")
@@ -70,6 +110,7 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     )
     commands.add_json_option(parser)
     _tree_options(parser)
+    _boost_options(parser)
     commands.add_table_options(parser)
     add = commands.add_runtime_options(parser).add_argument
     for flag, meaning in (
@@ -80,27 +121,59 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
         add(flag, type=positive_int, metavar="N", help=meaning)
 
 
-def _tree_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("choosing the tree").add_argument
+def _tree_options(parser: argparse.ArgumentParser, lists: bool = False) -> None:
+    remark = "-m and -c take lists to compare, such as -m 2,10,25" if lists else None
+    add = parser.add_argument_group("choosing the tree", remark).add_argument
+    number = _numbers if lists else _number
     add(
         "-m",
         "--min-cases",
-        type=_number(1, 10**9),
-        default=2,
+        type=number(1, 10**9),
+        default="2",
         metavar="N",
         help="a test needs two branches with at least N cases (default: 2)",
     )
     add(
         "-c",
         "--confidence",
-        type=_number(0.001, 100),
-        default=25,
+        type=number(0.001, 100),
+        default="25",
         metavar="PERCENT",
         help="of the error estimate; less prunes more (default: 25)",
     )
     add("-s", "--subsets", action="store_true", help="test groups of levels, not each level")
     add("-g", "--gain", action="store_true", help="choose tests by gain, not gain ratio")
     add("--no-prune", dest="prune", action="store_false", help="keep the tree as it was grown")
+    _weight_options(parser)
+    add = parser.add_argument_group("windowing, which -t, -w or -i turns on").add_argument
+    for flag, name, meaning in (
+        ("-t", "--trials", "grow N trees from random windows, and keep the best (default: 10)"),
+        ("-w", "--window", "start each with N rows (default: a fifth)"),
+        ("-i", "--increment", "add N wrong rows at a time (default: a fifth of the window)"),
+    ):
+        add(flag, name, type=positive_int, metavar="N", help=meaning)
+    add("-b", "--batch", action="store_true", help="turn windowing off again")
+    add("--seed", type=commands.count, default=0, metavar="N", help="for shuffling (default: 0)")
+
+
+def _weight_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("weighing classes")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--balanced", action="store_true", help="give every class the same total weight")
+    add(
+        "--class-weight",
+        action="append",
+        nargs=2,
+        metavar=("CLASS", "WEIGHT"),
+        help="count each row of this class WEIGHT times (may be repeated)",
+    )
+    group.add_argument(
+        "--cost",
+        action="append",
+        nargs=3,
+        metavar=("ACTUAL", "PREDICTED", "COST"),
+        help="what this mistake costs, where others cost 1 (may be repeated)",
+    )
 
 
 def _predict_options(parser: argparse.ArgumentParser) -> None:

@@ -9,13 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 import skel
+from c45.kernels.draft import Draft
+from c45.kernels.table import Table
 from c45.options import Options
 from c45.program.cases import Cases, OpenNode
 from c45.program.grow import Growth
 from c45.program.prune import prune, trim_groups
-from c45.program.sort import sort_table
+from c45.program.sample import Problem, Sample
+from c45.program.sort import Legend
 from c45.program.thresholds import as_tree, detached, find_thresholds, gaps_of, set_thresholds
 from c45.tree import Tree
+
+Report = Callable[[str, float], None]
 
 
 class Trees(NamedTuple):
@@ -23,6 +28,14 @@ class Trees(NamedTuple):
 
     unpruned: Tree
     pruned: Tree | None
+
+    @property
+    def final(self) -> Tree:
+        return self.unpruned if self.pruned is None else self.pruned
+
+
+def quietly(stage: str, share: float) -> None:
+    """Report no progress."""
 
 
 def learn(
@@ -32,7 +45,7 @@ def learn(
     n_classes: int,
     weights: NDArray[np.float64] | None,
     options: Options,
-    progress: Callable[[str, float], None] | None = None,
+    progress: Report | None = None,
 ) -> Trees:
     """Grow and prune a tree on the current runtime.
 
@@ -40,20 +53,46 @@ def learn(
     level codes, with -1 for unknown. `weights` are positive. `progress` is told of each stage and
     of the share of it that is done.
     """
-    report = progress or (lambda stage, share: None)
+    report = progress or quietly
     report("Sorting", 0)
-    sorted_table, legend, cases = sort_table(columns, n_levels, labels, n_classes, weights, options)
-    table = skel.share(sorted_table)
+    problem = Problem(columns, n_levels, labels, n_classes, weights)
+    return learn_sorted(Sample.sort(problem, options), options, report)
 
+
+def learn_sorted(
+    sample: Sample,
+    options: Options,
+    report: Report = quietly,
+    table: skel.Shared[Table] | None = None,
+) -> Trees:
+    """As `learn`. Pass the sample's `table` if it is shared already."""
+    table = table or skel.share(sample.table)
     report("Growing", 0)
-    counts = np.bincount(labels, weights, n_classes).astype(np.float64)
-    growth = Growth(OpenNode(0, counts, cases), table, lambda share: report("Growing", share))
-    cases = Cases(cases.lists[:1], cases.weights)  # pruning needs no sorted list
-    grown = growth.run(options)
-    set_thresholds(grown, find_thresholds(gaps_of(grown, legend), legend), legend)
-    unpruned = as_tree(detached(grown, legend))
+    growth = Growth(sample.root(), table, lambda share: report("Growing", share))
+    legend, present, cases = sample.legend, sample.present, sample.unsorted_cases
+    del sample  # so that its lists can be freed once the root is split
+    grown = with_thresholds(growth.run(options), legend, present)
+    unpruned = finished(grown, legend)
     if not options.prune:
         return Trees(unpruned, None)
-
     report("Pruning", 0)
-    return Trees(unpruned, as_tree(detached(trim_groups(prune(grown, cases, table)), legend)))
+    return Trees(unpruned, pruned(grown, cases, table, legend))
+
+
+def grow(root: OpenNode, table: skel.Shared[Table], options: Options) -> Draft:
+    return Growth(root, table, lambda share: None).run(options)
+
+
+def with_thresholds(tree: Draft, legend: Legend, present: Legend) -> Draft:
+    """Give a grown tree its thresholds, which are among the values `present`."""
+    set_thresholds(tree, find_thresholds(gaps_of(tree, legend), present), legend)
+    return tree
+
+
+def pruned(tree: Draft, cases: Cases, table: skel.Shared[Table], legend: Legend) -> Tree:
+    """Prune a tree, which is used up, on the cases that it was grown on."""
+    return finished(trim_groups(prune(tree, cases, table)), legend)
+
+
+def finished(tree: Draft, legend: Legend) -> Tree:
+    return as_tree(detached(tree, legend))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c45.model import TreeModel
+from c45.predictor import Predictor
 from c45.training import Cases
 from skel.mining.metrics import confusion_matrix
 from skel.tables import Column, Level, Schema, Table, encode_classes_as
@@ -39,7 +39,7 @@ class Tally:
         return Tally(self.n_rows + other.n_rows, self.confusions + other.confusions, unseen)
 
 
-def tally_training(cases: Cases | SpreadCases, models: Sequence[TreeModel]) -> Tally:
+def tally_training(cases: Cases | SpreadCases, models: Sequence[Predictor]) -> Tally:
     if isinstance(cases, Cases):
         return _tally(cases.table, cases.labels, models, {})
     total: Tally = cases.table.sum(_tally_block, models)
@@ -58,7 +58,7 @@ class HeldOut:
     def unseen_levels(self) -> dict[str, dict[Level, int]]:
         return self._stream.unseen
 
-    def tally(self, models: Sequence[TreeModel]) -> Tally:
+    def tally(self, models: Sequence[Predictor]) -> Tally:
         """Judge the models, and warn of whatever training did not have."""
         total: Tally = functools.reduce(operator.add, self._stream.map(self._work(models)))
         if unseen := total.unseen_classes:
@@ -68,23 +68,23 @@ class HeldOut:
             )
         return total
 
-    def _work(self, models: Sequence[TreeModel]) -> Callable[[Frame, Table], Tally]:
+    def _work(self, models: Sequence[Predictor]) -> Callable[[Frame, Table], Tally]:
         return functools.partial(_tally_frame, target=self._target, models=models)
 
 
-def _tally_frame(frame: Frame, table: Table, target: Column, models: Sequence[TreeModel]) -> Tally:
+def _tally_frame(frame: Frame, table: Table, target: Column, models: Sequence[Predictor]) -> Tally:
     require_columns([target.name], frame.names)
     labels, unseen = encode_classes_as(frame.only(target.name), table.n_rows, target)
     return _tally(table, labels, models, unseen)
 
 
-def _tally_block(block: Block, models: Sequence[TreeModel]) -> Tally:
+def _tally_block(block: Block, models: Sequence[Predictor]) -> Tally:
     table = Table(models[0].schema, block.columns, len(block.target), {})
     return _tally(table, block.target, models, {})
 
 
 def _tally(
-    table: Table, labels: NDArray[Any], models: Sequence[TreeModel], unseen: dict[Level, int]
+    table: Table, labels: NDArray[Any], models: Sequence[Predictor], unseen: dict[Level, int]
 ) -> Tally:
     confusions = [
         confusion_matrix(labels, model.classify(table), len(model.target.levels))

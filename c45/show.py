@@ -33,6 +33,8 @@ def show_model(model: Any, args: argparse.Namespace) -> None:
             raise DataError(f"--{name} is for --format {' or '.join(_OPTIONS[name])}")
     if format == "json":
         text = json_text(model.to_dict()) + "\n"
+    elif not hasattr(model, f"to_{format}"):
+        raise DataError(f"boosted trees have no one tree to show as {format}; use text or json")
     else:
         text = getattr(model, f"to_{format}")(**options)
     if args.output:

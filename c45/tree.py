@@ -29,3 +29,11 @@ class Tree(NamedTuple):
     errors: NDArray[np.float64]  # of the subtree: counted if unpruned, estimated if pruned
     counts: NDArray[np.float64]  # (nodes, classes)
     groups: NDArray[np.int32]  # not per node; NO_BRANCH for a level that is in no group
+
+
+def distributions(tree: Tree) -> NDArray[np.float64]:
+    """Each node's class probabilities. An empty leaf is sure of its own class."""
+    empty = tree.cases <= 0
+    shares: NDArray[np.float64] = tree.counts / np.where(empty, 1, tree.cases)[:, None]
+    shares[empty, tree.label[empty]] = 1
+    return shares

@@ -9,14 +9,14 @@ from __future__ import annotations
 from typing import Any
 
 from c45.kernels import subkernel
-from c45.kernels.counts import EPSILON, TIE, add, copy, first_maximum, information, total, xlogx
+from c45.kernels.counts import EPSILON, TIE, add, copy, information, total
 from c45.kernels.levels import score_blocks
+from c45.kernels.pairs import choose_pair, forget_ceilings, worth_of
 from c45.kernels.table import Ints, Rules
 from c45.kernels.workspace import UNUSABLE, Blocks
 
 _LIGHTEST_BLOCK = 0.5
 _TRACE = 0.1  # this much of other classes leaves a block pure
-_LEAST_IMPROVEMENT = 1e-5
 
 
 @subkernel
@@ -43,14 +43,15 @@ def score_groups(
         score_blocks(blocks, n_blocks, unknown, 1.0, score)
 
     least_gain = max(score["gain"], -EPSILON) / 2
-    worth = _worth(score["gain"], score["split_info"], rules)
+    worth = worth_of(score["gain"], score["split_info"], rules)
+    forget_ceilings(blocks, blocks.ceilings, n_blocks)
     while n_blocks > 2:
-        i, j = _choose_pair(blocks, n_blocks, unknown, least_gain, worth, rules)
+        i, j = choose_pair(blocks, blocks.ceilings, n_blocks, unknown, least_gain, worth, rules)
         if i < 0:
             break
         n_blocks = _merge(blocks, n_blocks, i, j)
         score_blocks(blocks, n_blocks, unknown, 1.0, score)
-        worth = _worth(score["gain"], score["split_info"], rules)
+        worth = worth_of(score["gain"], score["split_info"], rules)
     if worth <= TIE:
         score["gain"] = UNUSABLE
         return
@@ -64,13 +65,6 @@ def score_groups(
             groups[level] = n_blocks
         for b in range(n_kept):
             groups[blocks.levels[0, b]] = b if b < n_blocks else groups[blocks.levels[1, b]]
-
-
-@subkernel
-def _worth(gain: float, split_info: float, rules: Rules) -> float:
-    if rules.gain_ratio:
-        return gain / split_info if gain >= -TIE and split_info > EPSILON else -EPSILON
-    return gain if split_info > 0 and gain > -EPSILON else -EPSILON
 
 
 @subkernel
@@ -111,46 +105,3 @@ def _merge_pure_blocks(blocks: Blocks, n_blocks: int) -> int:
                     j += 1
         i += 1
     return n_blocks
-
-
-@subkernel
-def _choose_pair(
-    blocks: Blocks, n_blocks: int, unknown: float, least_gain: float, worth: float, rules: Rules
-) -> tuple[int, int]:
-    """The next two blocks to merge, or (-1, -1) to stop."""
-    counts, weights, bits = blocks.counts, blocks.weights[:n_blocks], blocks.bits
-    weight = total(blocks.spare[0]) + unknown
-    gain_bits = information(blocks.spare[0]) - total(bits[:n_blocks])
-    split_bits = xlogx(total(weights) + unknown) - xlogx(unknown)
-    n_whole = n_heavy = 0
-    for b in range(n_blocks):
-        split_bits -= xlogx(weights[b])
-        n_whole += weights[b] >= 1 - TIE
-        n_heavy += weights[b] >= rules.min_cases - TIE
-    barred = first_maximum(weights, 0) if n_heavy < 3 else -1
-    must_merge = not rules.gain_ratio or n_heavy < 2
-
-    best_i = best_j = -1
-    best_worth, best_gain = 0.0, -EPSILON
-    for i in range(n_blocks - 1):
-        for j in range(i + 1, n_blocks):
-            if i == barred or j == barred:
-                continue
-            joint = weights[i] + weights[j]
-            joint_bits = xlogx(joint)
-            split_info = (split_bits + xlogx(weights[i]) + xlogx(weights[j]) - joint_bits) / weight
-            for k in range(counts.shape[1]):
-                joint_bits -= xlogx(counts[i, k] + counts[j, k])
-            gain = (gain_bits + bits[i] + bits[j] - joint_bits) / weight
-            if n_whole - (weights[i] >= 1 - TIE) - (weights[j] >= 1 - TIE) < 1:
-                gain = -EPSILON  # the pair itself weighs over 1, but no other block does
-            pair_worth = _worth(gain, split_info, rules)
-            if (
-                pair_worth >= best_worth - TIE
-                or gain >= least_gain - TIE > best_gain
-                or (best_i < 0 and must_merge)
-            ):
-                best_i, best_j, best_worth, best_gain = i, j, pair_worth, gain
-    if must_merge or best_worth >= worth + _LEAST_IMPROVEMENT:
-        return best_i, best_j
-    return -1, -1

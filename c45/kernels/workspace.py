@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c45.kernels.table import Entries, Floats, Ints, Table
+from c45.kernels.table import GROUPS, Entries, Floats, Ints, Records, Table
 
 UNUSABLE = -1.0
 CHUNK = 256  # entries that are looked up together
 LANES = 4
+_MOST_LEVELS_TO_SCAN = 100  # up to here, value groups are found by trying every pair
 
 SCORE = np.dtype(
     [
@@ -24,6 +25,8 @@ SCORE = np.dtype(
     ],
     align=True,
 )
+
+CEILING = np.dtype([(name, np.float64) for name in ("age", "worth", "surplus", "slope")])
 
 
 class Histogram(NamedTuple):
@@ -53,9 +56,11 @@ class Blocks(NamedTuple):
     bits: Floats
     levels: Ints  # (2, blocks)
     spare: Floats  # (2, classes)
+    ceilings: Records | None  # by level; None spares numba the search that needs them
 
     @classmethod
     def for_cases(cls, table: Table, n_cases: int) -> Blocks:
+        n_levels = table.columns["n_values"][table.columns["test"] == GROUPS].max(initial=0)
         size = max(min(table.most_branches, n_cases), 2 * math.isqrt(n_cases)) + 3
         return cls(
             np.empty((size, table.n_classes)),
@@ -63,6 +68,7 @@ class Blocks(NamedTuple):
             np.empty(size),
             np.empty((2, size), np.int32),
             np.empty((2, table.n_classes)),
+            np.empty(n_levels, CEILING) if n_levels > _MOST_LEVELS_TO_SCAN else None,
         )
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 import skel
 from c45.kernels import pruning
-from c45.kernels.draft import Draft, Grafter
+from c45.kernels.draft import Draft, Grafter, weigh
 from c45.kernels.routing import route
-from c45.kernels.table import Table
+from c45.kernels.table import Floats, Table
 from c45.kernels.workspace import Routes
 from c45.program.cases import Cases
 from c45.tree import LEAF, NO_BRANCH, NO_GROUPS
@@ -45,6 +45,18 @@ def prune(tree: Draft, cases: Cases, table: skel.Shared[Table]) -> Draft:
     )
     _, pruned = program(_Subtree(0, tree.subtree(), cases, 0))
     return pruned
+
+
+def prune_afresh(tree: Draft, cases: Cases, counts: Floats, table: skel.Shared[Table]) -> Draft:
+    """As `prune`, for a tree that was grown on only some of these cases."""
+    tree = tree.subtree()
+    root = tree.nodes[0]
+    tree.counts[0], root["size"] = counts, cases.size
+    weigh(root, counts, root["label"])
+    if root["column"] == LEAF:
+        pruning.prune_by_counts(tree, table.value.rules)
+        return tree
+    return _prune(_Subtree(0, tree, cases, 0), [], table)[1]
 
 
 def _divide(parent: _Subtree, shared: skel.Shared[Table]) -> list[_Subtree]:

@@ -76,16 +76,26 @@ def sort_table(
         most_branches,
         all(column.ranks.max(initial=0) < column.n_values for column in ranked),
         packing,
-        Rules(
-            float(options.min_cases),
-            options.criterion == "gain_ratio",
-            float(options.confidence),
-            deviate_for(options.confidence),
-        ),
+        rules_of(options),
     )
+    return table, legend, Cases([cases, *lists], case_weights(weights))
+
+
+def rules_of(options: Options) -> Rules:
+    confidence, gain_ratio = float(options.confidence), options.criterion == "gain_ratio"
+    return Rules(float(options.min_cases), gain_ratio, confidence, deviate_for(confidence))
+
+
+def case_weights(weights: Floats | None) -> Floats:
     unweighted = weights is None or bool((weights == 1).all())
-    root = Cases([cases, *lists], UNWEIGHTED if unweighted else np.array(weights, np.float64))
-    return table, legend, root
+    return UNWEIGHTED if unweighted else np.array(weights, np.float64)
+
+
+def in_mean(columns: NDArray[Any], total_weight: float, subsets: bool) -> NDArray[np.bool_]:
+    """Which columns' gains enter the mean, in a training set of this weight."""
+    many_valued = columns["n_values"] >= _MANY_VALUED * total_weight - TIE
+    many_valued &= columns["test"] != NUMBER
+    return np.asarray(~many_valued | (many_valued.all() and not subsets))
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
@@ -164,12 +174,11 @@ def _describe(
     n_values = np.array([column.n_values for column in ranked], np.int64)
     numeric = np.array([column.values is not None for column in ranked], np.bool_)
     counted = np.array([column.entries is None for column in ranked], np.bool_)
-    many_valued = ~numeric & (n_values >= _MANY_VALUED * total_weight - TIE)
     cells = ((n_values + 1) << (packing.rank_shift - packing.class_shift)) * counted
     columns["n_values"][:-1] = n_values
     columns["test"][:-1] = np.where(
         numeric, NUMBER, np.where(subsets & (n_values > 2), GROUPS, LEVELS)
     )
-    columns["in_mean"][:-1] = ~many_valued | (many_valued.all() and not subsets)
+    columns["in_mean"][:-1] = in_mean(columns[:-1], total_weight, subsets)
     columns["first_cell"][1:] = np.cumsum(-(-cells // 64) * 64)
     return columns

@@ -16,7 +16,8 @@ import numpy as np
 
 from c45.conditions import branch_conditions
 from c45.sql.terms import Source, TableName, class_literals, identifier, number, output_names
-from c45.tree import LEAF
+from c45.tree import LEAF, distributions
+from skel.tables import DataError
 
 if TYPE_CHECKING:
     from c45.model import TreeModel
@@ -29,6 +30,8 @@ _TIE = 1e-10  # as in `predict`, whose module would load numba
 def tree_sql(
     model: TreeModel, table: TableName = "data", id: str | None = None, probabilities: bool = False
 ) -> str:
+    if probabilities and model.merits is not None:
+        raise DataError("with costs among more than two classes, the SQL has no probabilities")
     walk = _Walk(model, table, id)
     source, p, classes = walk.source, walk.source.prefix, model.target.levels
     keys = source.row if source.id is None else f"{source.row}, {source.id}"
@@ -120,12 +123,12 @@ class _Walk:
                     yield -self.numbers[node], self.numbers[child], cases[child] / cases[node]
 
     def leaves(self) -> Iterator[tuple[int, int, float]]:
-        tree = self.tree
-        for node in np.flatnonzero(tree.attribute == LEAF).tolist():
-            if tree.cases[node] == 0:
-                yield self.numbers[node], int(tree.label[node]), 1.0
-            for k in np.flatnonzero(tree.counts[node]).tolist():
-                yield self.numbers[node], k, tree.counts[node, k] / tree.cases[node]
+        """Each leaf's probability of each class or, if costs decide, that class's merit."""
+        scores, merits = distributions(self.tree), self.model.merits
+        scores = scores if merits is None else scores @ merits
+        for node in np.flatnonzero(self.tree.attribute == LEAF).tolist():
+            for k in np.flatnonzero(scores[node]).tolist():
+                yield self.numbers[node], k, scores[node, k]
 
     def _answer(self, node: int) -> str:
         whens = (f"WHEN {test} THEN {self.numbers[child]}" for child, test in self._branches(node))

@@ -1,0 +1,111 @@
+"""Time what is built around the tree.
+
+    python benchmarks/tree_methods.py boost [TABLE...]     ten rounds beside C5.0's ten
+    python benchmarks/tree_methods.py tuned                the same on Adult, with settings chosen
+                                                           by cross-validation on its training file
+    python benchmarks/tree_methods.py cv [TABLE...]        ten folds, and ten trials, beside one fit
+    python benchmarks/tree_methods.py predict [TABLE...]   beside scikit-learn, trees of one size
+    python benchmarks/tree_methods.py levels               an ID column, and thousands of levels
+
+C5.0 is conda-forge's `r-c50`; its `Rscript` must be on the path.
+"""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from tree_peers import c50_boosted, ordinal_codes, sklearn_tree
+from tree_tables import ADULT, TABLES
+from trees import fitting, row, seconds
+
+import c45
+import skel
+
+BOOST_HEADER = "Table", "errors", "C5.0's", "skelmine, s", "C5.0, s", "ratio"
+
+
+def split(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    return table.iloc[:, :-1], table.iloc[:, -1]
+
+
+def train_and_test(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    table = TABLES[name]()
+    if name == "adult":
+        return table, skel.read_table(ADULT / "adult.test")
+    return table[: 3 * len(table) // 4], table[3 * len(table) // 4 :]
+
+
+def beside_c50(name: str, label: str, model: c45.C45BoostClassifier) -> None:
+    """C5.0 runs with and without value groups, and is given the better of each figure."""
+    train, test = train_and_test(name)
+    errors = 1 - model.fit(*split(train)).score(*split(test))
+    (ours,) = seconds(partial(model.fit, *split(train)), budget=1.5)
+    runs = [c50_boosted(train, test, subsets) for subsets in (False, True)]
+    theirs, their_errors = map(min, zip(*runs, strict=True))
+    row(label, f"{errors:.2%}", f"{their_errors:.2%}", f"{ours:.3f}", theirs, f"{theirs / ours:.1f}")
+
+
+def boost(names: list[str]) -> None:
+    row(*BOOST_HEADER)
+    for name in names or ["adult", "100k"]:
+        beside_c50(name, name, c45.C45BoostClassifier())
+
+
+def tuned(_: list[str]) -> None:
+    training = split(TABLES["adult"]())
+    best = c45.cross_validate(*training, folds=3, boost=10, min_cases=[2, 25, 100]).best
+    row(*BOOST_HEADER)
+    label = f"adult, -m {best.parameters['min_cases']:g}"
+    beside_c50("adult", label, c45.C45BoostClassifier(**best.parameters))
+
+
+def cv(names: list[str]) -> None:
+    row("Table", "one fit, s", "ten folds, s", "ratio", "ten trials, s", "ratio")
+    for name in names or ["adult", "100k"]:
+        table = TABLES[name]()
+        one, folds = seconds(fitting(table), partial(c45.cross_validate, *split(table)), budget=1)
+        (trials,) = seconds(partial(c45.C45Classifier(trials=10).fit, *split(table)), budget=1)
+        cells = (f"{taken:.3f} | {taken / one:.1f}" for taken in (folds, trials))
+        row(name, f"{one:.3f}", *cells)
+
+
+def predict(names: list[str]) -> None:
+    """scikit-learn is handed codes, as a frame or an array, whichever it finds quicker."""
+    row("Table", "nodes", "rows", "one thread, ms", "all, ms", "scikit-learn, ms", "ratio")
+    for name in names or ["adult", "100k", "unknowns"]:
+        table = TABLES[name]()
+        ours = c45.C45Classifier().fit(*split(table))
+        alone = c45.C45Classifier(n_jobs=1).fit(*split(table))
+        theirs = sklearn_tree().set_params(max_leaf_nodes=(ours.model_.n_nodes + 1) // 2)
+        theirs.fit(*ordinal_codes(table))
+        for n_rows in (1_000_000, 1):
+            rows = table.sample(n_rows, replace=True, random_state=0, ignore_index=True)
+            X, codes = split(rows)[0], ordinal_codes(rows)[0]
+            jobs = [partial(model.predict, X) for model in (alone, ours)]
+            jobs += [partial(theirs.predict, np.asarray(codes, order=order)) for order in "CF"]
+            one, many, *peer = seconds(*jobs, budget=0.3)
+            cells = (f"{1000 * taken:.3g}" for taken in (one, many, min(peer)))
+            row(name, ours.model_.n_nodes, f"{n_rows:,}", *cells, f"{min(peer) / many:.1f}")
+
+
+def levels(_: list[str]) -> None:
+    table, random = TABLES["100k"](), np.random.default_rng(0)
+    extras = {"none": {}, "an ID": {"id": [f"r{n}" for n in range(len(table))]}}
+    for n_levels in (500, 5000):
+        codes = random.integers(n_levels, size=len(table))
+        extras[f"{n_levels:,} levels"] = {"shop": pd.Categorical(codes)}
+    row("Column added to 100k", "s", "with -s, s")
+    for label, extra in extras.items():
+        wider = table.assign(**extra)[[*extra, *table.columns]]
+        times = seconds(fitting(wider), fitting(wider, subsets=True), budget=0.3)
+        row(label, *(f"{taken:.3f}" for taken in times))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (boost, tuned, cv, predict, levels)}
+    if len(sys.argv) < 2 or sys.argv[1] not in parts:
+        sys.exit(__doc__)
+    parts[sys.argv[1]](sys.argv[2:])

@@ -1,0 +1,69 @@
+"""Boosted C4.5 trees as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from c45.base import BaseClassifier
+from c45.boosted import BoostedModel, Boosting
+from c45.boosting import boost
+from c45.options import Options
+
+if TYPE_CHECKING:
+    from c45.sources import SpreadCases
+    from c45.training import Cases
+
+
+class C45BoostClassifier(BaseClassifier):
+    """C4.5 trees that vote, each grown with more weight on the rows that the others doubted.
+
+    It takes tables as `C45Classifier` does, and the parameters not listed here are that class's.
+
+    Parameters
+    ----------
+    n_estimators : int, default=10
+        The number of rounds, and so of trees.
+    learning_rate : float, default=0.5
+        How much of each tree's votes to count. Less needs more rounds.
+
+    Attributes
+    ----------
+    model_ : BoostedModel
+        Its `members` are the trees.
+
+    Examples
+    --------
+    >>> X, y = [[a, b] for a in range(9) for b in range(9)], [n // 9 > n % 9 for n in range(81)]
+    >>> C45BoostClassifier().fit(X, y).predict([[6, 2], [2, 6]]).tolist()
+    [True, False]
+    """
+
+    model_: BoostedModel
+
+    def __init__(
+        self,
+        n_estimators: int = Boosting.n_estimators,
+        *,
+        learning_rate: float = Boosting.learning_rate,
+        min_cases: float = 2,
+        confidence: float = 0.25,
+        subsets: bool = False,
+        criterion: str = "gain_ratio",
+        prune: bool = True,
+        class_weight: Any = None,
+        costs: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.min_cases = min_cases
+        self.confidence = confidence
+        self.subsets = subsets
+        self.criterion = criterion
+        self.prune = prune
+        self.class_weight = class_weight
+        self.costs = costs
+        self.n_jobs = n_jobs
+
+    def _train(self, cases: Cases | SpreadCases, options: Options) -> BoostedModel:
+        return boost(cases, options, Boosting(self.n_estimators, self.learning_rate))

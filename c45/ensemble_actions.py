@@ -1,0 +1,62 @@
+"""The commands that grow many trees: `c45 cv` and `c45 fit --boost`."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from c45.actions import options_of, read_cases, read_test
+from c45.boosted import Boosting
+from skel.mining import commands
+from skel.mining.output import json_text
+from skel.mining.terminal import progress_bar
+from skel.tables import DataError
+
+
+def cv(args: argparse.Namespace) -> None:
+    from c45.crossval import Plan, combinations, validate
+    from c45.cv_report import print_validation
+
+    data, minima, percents = args.data or Path(f"{args.stem}.data"), args.min_cases, args.confidence
+    args = argparse.Namespace(**vars(args) | {"min_cases": minima[0], "confidence": percents[0]})
+    settings = combinations(options_of(args), minima, [percent / 100 for percent in percents])
+    plan = Plan(settings, boosting_of(args), args.folds, args.seed)
+    with commands.runtime(args), progress_bar() as progress:
+        progress("reading", 0)
+        cases = read_cases(data, args).gathered()
+        result = validate(cases, plan, report=progress)
+    if args.json:
+        print(json_text({"file": str(data), "target": cases.target.name} | result.to_dict()))
+    else:
+        print_validation(str(data), cases.target.name, result)
+
+
+def fit_boosted(
+    args: argparse.Namespace, boosting: Boosting, data: Path, test_file: Path | None
+) -> None:
+    from c45.boost_report import print_boosted, summarise_boosted
+    from c45.boosting import boost
+
+    with commands.runtime(args), progress_bar() as progress:
+        progress("reading", 0)
+        cases = read_cases(data, args).gathered()
+        test = read_test(test_file, cases, args) if test_file else None
+        model = boost(cases, options_of(args), boosting, progress)
+        if args.output:
+            model.save(args.output)
+        progress("evaluating", 1)
+        summary = summarise_boosted(str(data), cases, model, test)
+    if args.output:
+        summary["model_file"] = str(args.output)
+    if args.json:
+        print(json_text(summary | {"trees": model.to_dict()["trees"]}))
+    else:
+        print_boosted(summary)
+
+
+def boosting_of(args: argparse.Namespace) -> Boosting | None:
+    if args.boost:
+        return Boosting(args.boost, args.learning_rate or Boosting.learning_rate)
+    if args.learning_rate:
+        raise DataError("--learning-rate is for --boost")
+    return None

@@ -45,7 +45,9 @@ def beside_c50(name: str, label: str, model: c45.C45BoostClassifier) -> None:
     (ours,) = seconds(partial(model.fit, *split(train)), budget=1.5)
     runs = [c50_boosted(train, test, subsets) for subsets in (False, True)]
     theirs, their_errors = map(min, zip(*runs, strict=True))
-    row(label, f"{errors:.2%}", f"{their_errors:.2%}", f"{ours:.3f}", theirs, f"{theirs / ours:.1f}")
+    row(
+        label, f"{errors:.2%}", f"{their_errors:.2%}", f"{ours:.3f}", theirs, f"{theirs / ours:.1f}"
+    )
 
 
 def boost(names: list[str]) -> None:
@@ -56,9 +58,10 @@ def boost(names: list[str]) -> None:
 
 def tuned(_: list[str]) -> None:
     training = split(TABLES["adult"]())
-    best = c45.cross_validate(*training, folds=3, boost=10, min_cases=[2, 25, 100]).best
+    grid = {"min_cases": [25, 60, 150], "confidence": [0.01, 0.05, 0.25]}
+    best = c45.cross_validate(*training, folds=5, boost=10, **grid).best
     row(*BOOST_HEADER)
-    label = f"adult, -m {best.parameters['min_cases']:g}"
+    label = f"adult, -m {best.parameters['min_cases']:g} -c {100 * best.parameters['confidence']:g}"
     beside_c50("adult", label, c45.C45BoostClassifier(**best.parameters))
 
 

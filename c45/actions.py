@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from c45 import boosted
 from c45.loading import load_model
 from c45.options import BALANCED, Options
 from c45.predictor import Predictor
@@ -62,9 +63,10 @@ def fit(args: argparse.Namespace) -> None:
 
 
 def options_of(args: argparse.Namespace) -> Options:
+    confidence = boosted.CONFIDENCE if getattr(args, "boost", None) else Options.confidence
     return Options(
-        min_cases=args.min_cases,
-        confidence=args.confidence / 100,
+        min_cases=args.min_cases or Options.min_cases,
+        confidence=args.confidence / 100 if args.confidence else confidence,
         subsets=args.subsets,
         criterion="gain" if args.gain else "gain_ratio",
         prune=args.prune,

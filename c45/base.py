@@ -41,8 +41,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         `X` may also be the path of a folder, a glob or a large file. For those, and for a Dask
         frame, `y` and `sample_weight` may name columns.
         """
-        names = [field.name for field in dataclasses.fields(Options) if hasattr(self, field.name)]
-        options = Options(**{name: getattr(self, name) for name in names})
+        options = Options(**self._settings())
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             message = "A column-vector y was passed when a 1d array was expected"
             warnings.warn(message, DataConversionWarning, stacklevel=2)
@@ -91,6 +90,10 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True
         return tags
+
+    def _settings(self) -> dict[str, Any]:
+        names = (field.name for field in dataclasses.fields(Options))
+        return {name: getattr(self, name) for name in names if hasattr(self, name)}
 
     def _train(self, cases: Cases | SpreadCases, options: Options) -> Any:
         raise NotImplementedError

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from c45.base import BaseClassifier
-from c45.boosted import BoostedModel, Boosting
+from c45.boosted import CONFIDENCE, BoostedModel, Boosting
 from c45.boosting import boost
 from c45.options import Options
 
@@ -23,8 +23,11 @@ class C45BoostClassifier(BaseClassifier):
     ----------
     n_estimators : int, default=10
         The number of rounds, and so of trees.
-    learning_rate : float, default=0.5
+    learning_rate : float, default=1
         How much of each tree's votes to count. Less needs more rounds.
+    min_cases : float, optional
+        By default, a third of the square root of the number of cases, and at least 2.
+    confidence : float, default=0.05
 
     Attributes
     ----------
@@ -45,8 +48,8 @@ class C45BoostClassifier(BaseClassifier):
         n_estimators: int = Boosting.n_estimators,
         *,
         learning_rate: float = Boosting.learning_rate,
-        min_cases: float = 2,
-        confidence: float = 0.25,
+        min_cases: float | None = None,
+        confidence: float = CONFIDENCE,
         subsets: bool = False,
         criterion: str = "gain_ratio",
         prune: bool = True,
@@ -66,4 +69,8 @@ class C45BoostClassifier(BaseClassifier):
         self.n_jobs = n_jobs
 
     def _train(self, cases: Cases | SpreadCases, options: Options) -> BoostedModel:
-        return boost(cases, options, Boosting(self.n_estimators, self.learning_rate))
+        boosting = Boosting(self.n_estimators, self.learning_rate, self.min_cases is None)
+        return boost(cases, options, boosting)
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: value for name, value in super()._settings().items() if value is not None}

@@ -22,13 +22,15 @@ if TYPE_CHECKING:
     from c45.predict import Classifier
 
 KIND = "c45-boost"
+CONFIDENCE = 0.05  # the default: trees that vote do best when pruned hard
 Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Boosting:
     n_estimators: int = 10
-    learning_rate: float = 0.5
+    learning_rate: float = 1.0
+    auto_min_cases: bool = False  # whether `min_cases` gives way to one that suits the table
 
     def __post_init__(self) -> None:
         rounds, rate = self.n_estimators, self.learning_rate

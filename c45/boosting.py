@@ -1,13 +1,14 @@
 """Boosting: each round's tree attends to the rows that those before it were least sure of.
 
-This is boosting with confidence-rated predictions (Schapire and Singer). A leaf votes for each
-class with the logarithm of its smoothed weight there. Only the weights change between rounds, so
-the table is sorted and shared once.
+This is gentle AdaBoost (Friedman, Hastie and Tibshirani): a leaf votes for each class with that
+class's share of its weight. Only the weights change between rounds, so the table is sorted and
+shared once. Pruning leaves out subtree raising, which would take most of the time.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,9 +16,12 @@ import numpy as np
 import skel
 from c45.boosted import BoostedModel, Boosting, Floats
 from c45.identifiers import renumbered
-from c45.learn import Report, learn_sorted, quietly
+from c45.kernels.cutting import cut_back
+from c45.kernels.table import Table
+from c45.learn import Report, finished, grow, quietly, with_thresholds
 from c45.options import Options
 from c45.predict import Classifier
+from c45.program.prune import trim_groups
 from c45.program.sample import Sample
 from c45.training import Cases
 from c45.tree import Tree
@@ -27,7 +31,7 @@ from skel.tables import DataError
 if TYPE_CHECKING:
     from c45.sources import SpreadCases
 
-_PRIOR = 1.0  # cases of each class that a leaf is taken to have besides its own
+_PRIOR = 5.0  # cases, evenly of all classes, that temper the votes of a small leaf
 _LEAST_WEIGHT = 1e-9  # of a case, so that none drops out
 
 
@@ -53,16 +57,19 @@ def boost_sorted(
     if options.windowing:
         raise DataError("boosting and windowing cannot be combined")
     columns, n_levels, labels, n_classes, first_weights = sample.problem
-    table, total_weight = skel.share(sample.table), sample.problem.total_weight
+    total_weight = sample.problem.total_weight
+    if boosting.auto_min_cases:
+        options = replace(options, min_cases=max(2, round(math.sqrt(total_weight) / 3)))
+    table = skel.share(sample.under(options).table)
     own_cells, margins = np.arange(len(labels)) * n_classes + labels, np.zeros(len(labels))
     trees, all_votes = [], []
-    for round in range(boosting.n_estimators):
-        progress = _within(round, boosting.n_estimators, report)
-        tree = learn_sorted(sample, options, progress, table).final
+    for n_done in range(boosting.n_estimators):
+        report("Boosting", n_done / boosting.n_estimators)
+        tree = _learn(sample, table, options)
         votes = boosting.learning_rate * _votes(tree)
         trees.append(renumbered(tree, attributes))
         all_votes.append(votes)
-        if round + 1 < boosting.n_estimators:
+        if len(trees) < boosting.n_estimators:
             totals = Classifier.of([tree], n_levels, [votes]).totals(columns, len(labels))
             margins += totals.take(own_cells)
             weights = np.exp(margins.min() - margins)
@@ -72,13 +79,15 @@ def boost_sorted(
     return BoostedModel(cases.table.schema, cases.target, options, boosting, trees, all_votes)
 
 
+def _learn(sample: Sample, table: skel.Shared[Table], options: Options) -> Tree:
+    tree = with_thresholds(grow(sample.root(), table, options), sample.legend, sample.present)
+    if options.prune:
+        cut_back(tree, table.value.rules)
+        tree = trim_groups(tree.subtree())
+    return finished(tree, sample.legend)
+
+
 def _votes(tree: Tree) -> Floats:
-    logarithms = np.log(tree.counts + _PRIOR)
-    return np.asarray(logarithms - logarithms.mean(axis=1, keepdims=True))
-
-
-def _within(round: int, n_rounds: int, report: Report) -> Callable[[str, float], None]:
-    def progress(stage: str, share: float) -> None:
-        report("Boosting", (round + (share if stage == "Growing" else 1)) / n_rounds)
-
-    return progress
+    """Each class's share of a node, less an even share."""
+    cases = tree.cases[:, None]
+    return np.asarray((tree.counts - cases / tree.counts.shape[1]) / (cases + _PRIOR))

@@ -85,13 +85,14 @@ def _cv_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _boost_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("boosting").add_argument
+    defaults = "-m is then a third of the square root of the rows by default, and -c is 5"
+    add = parser.add_argument_group("boosting", defaults).add_argument
     add("--boost", type=positive_int, metavar="N", help="grow N trees that vote")
     add(
         "--learning-rate",
         type=_number(0.001, 1),
         metavar="RATE",
-        help="how much of each tree's votes to count (default: 0.5)",
+        help="how much of each tree's votes to count (default: 1)",
     )
 
 
@@ -129,7 +130,6 @@ def _tree_options(parser: argparse.ArgumentParser, lists: bool = False) -> None:
         "-m",
         "--min-cases",
         type=number(1, 10**9),
-        default="2",
         metavar="N",
         help="a test needs two branches with at least N cases (default: 2)",
     )
@@ -137,7 +137,6 @@ def _tree_options(parser: argparse.ArgumentParser, lists: bool = False) -> None:
         "-c",
         "--confidence",
         type=number(0.001, 100),
-        default="25",
         metavar="PERCENT",
         help="of the error estimate; less prunes more (default: 25)",
     )

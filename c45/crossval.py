@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import skel
-from c45.boosted import BoostedModel, Boosting
+from c45.boosted import CONFIDENCE, BoostedModel, Boosting
 from c45.boosting import boost_sorted
 from c45.identifiers import count_levels
 from c45.learn import Report, finished, grow, pruned, quietly, with_thresholds
@@ -70,8 +70,8 @@ def cross_validate(
     *,
     folds: int = 10,
     random_state: int | None = 0,
-    min_cases: float | Sequence[float] = 2,
-    confidence: float | Sequence[float] = 0.25,
+    min_cases: float | Sequence[float] | None = None,
+    confidence: float | Sequence[float] | None = None,
     boost: int | None = None,
     learning_rate: float = Boosting.learning_rate,
     n_jobs: int | None = None,
@@ -80,15 +80,18 @@ def cross_validate(
     """Estimate the error on new rows. Each fold's model is what a fit on its rows would give.
 
     Lists for `min_cases` and `confidence` compare every combination on the same folds. `boost` is
-    a number of rounds. Other `options` are those of `C45Classifier`.
+    a number of rounds. Defaults and other `options` are those of the estimators.
 
     >>> X, y = [[size] for size in range(40)], ["small"] * 20 + ["large"] * 20
     >>> result = cross_validate(X, y, folds=4, min_cases=[2, 20])
     >>> result.best.parameters["min_cases"], result.best.nodes, result.scores[1].error
     (2.0, 3.0, 0.5)
     """
-    settings = combinations(Options(random_state=random_state, **options), min_cases, confidence)
-    boosting = None if boost is None else Boosting(boost, learning_rate)
+    boosting = None if boost is None else Boosting(boost, learning_rate, min_cases is None)
+    base = Options(**options, random_state=random_state)
+    settings = combinations(
+        replace(base, confidence=CONFIDENCE) if boost else base, min_cases, confidence
+    )
     plan = Plan(settings, boosting, folds, random_state)
     with skel.limit(n_jobs):
         if is_partitioned(X):
@@ -106,6 +109,9 @@ def cross_validate(
 
 
 def combinations(options: Options, min_cases: Any, confidence: Any) -> list[Options]:
+    """Each minimum with each confidence. None leaves that of `options`."""
+    min_cases = options.min_cases if min_cases is None else min_cases
+    confidence = options.confidence if confidence is None else confidence
     pairs = itertools.product(np.ravel(min_cases).tolist(), np.ravel(confidence).tolist())
     settings = [replace(options, min_cases=m, confidence=c) for m, c in dict.fromkeys(pairs)]
     if not settings:
@@ -136,11 +142,10 @@ def validate(
         report("Cross-validating", len(by_fold) / plan.n_folds)
 
     scores = []
-    for outcomes in zip(*by_fold, strict=True):
+    for options, outcomes in zip(plan.settings, zip(*by_fold, strict=True), strict=True):
         predicted = np.empty_like(fold_of)
         predicted[np.concatenate(held_out)] = np.concatenate([o.predicted for o in outcomes])
         models = [outcome.model for outcome in outcomes]
-        options = plan.settings[len(scores)]
         scores.append(Score.of(cases, options, fold_of, predicted, models))
     return CrossValidation(list(cases.target.levels), fold_of, scores)
 

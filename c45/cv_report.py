@@ -44,7 +44,7 @@ def _folds(page: Page, score: Score) -> None:
 
 def _row(score: Score) -> list[Any]:
     return [
-        number_text(score.parameters["min_cases"]),
+        number_text(least) if (least := score.parameters["min_cases"]) else "auto",
         f"{100 * score.parameters['confidence']:g}",
         f"{score.error:.2%}",
         f"{score.standard_error:.2%}",

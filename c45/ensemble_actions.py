@@ -17,10 +17,11 @@ def cv(args: argparse.Namespace) -> None:
     from c45.crossval import Plan, combinations, validate
     from c45.cv_report import print_validation
 
-    data, minima, percents = args.data or Path(f"{args.stem}.data"), args.min_cases, args.confidence
-    args = argparse.Namespace(**vars(args) | {"min_cases": minima[0], "confidence": percents[0]})
-    settings = combinations(options_of(args), minima, [percent / 100 for percent in percents])
-    plan = Plan(settings, boosting_of(args), args.folds, args.seed)
+    data, boosting = args.data or Path(f"{args.stem}.data"), boosting_of(args)
+    minima, confidences = args.min_cases, args.confidence and [c / 100 for c in args.confidence]
+    args = argparse.Namespace(**vars(args) | {"min_cases": None, "confidence": None})
+    settings = combinations(options_of(args), minima, confidences)
+    plan = Plan(settings, boosting, args.folds, args.seed)
     with commands.runtime(args), progress_bar() as progress:
         progress("reading", 0)
         cases = read_cases(data, args).gathered()
@@ -56,7 +57,8 @@ def fit_boosted(
 
 def boosting_of(args: argparse.Namespace) -> Boosting | None:
     if args.boost:
-        return Boosting(args.boost, args.learning_rate or Boosting.learning_rate)
+        rate = args.learning_rate or Boosting.learning_rate
+        return Boosting(args.boost, rate, auto_min_cases=args.min_cases is None)
     if args.learning_rate:
         raise DataError("--learning-rate is for --boost")
     return None

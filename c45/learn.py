@@ -55,23 +55,13 @@ def learn(
     """
     report = progress or quietly
     report("Sorting", 0)
-    problem = Problem(columns, n_levels, labels, n_classes, weights)
-    return learn_sorted(Sample.sort(problem, options), options, report)
+    sample = Sample.sort(Problem(columns, n_levels, labels, n_classes, weights), options)
+    table, legend, cases = skel.share(sample.table), sample.legend, sample.unsorted_cases
 
-
-def learn_sorted(
-    sample: Sample,
-    options: Options,
-    report: Report = quietly,
-    table: skel.Shared[Table] | None = None,
-) -> Trees:
-    """As `learn`. Pass the sample's `table` if it is shared already."""
-    table = table or skel.share(sample.table)
     report("Growing", 0)
     growth = Growth(sample.root(), table, lambda share: report("Growing", share))
-    legend, present, cases = sample.legend, sample.present, sample.unsorted_cases
     del sample  # so that its lists can be freed once the root is split
-    grown = with_thresholds(growth.run(options), legend, present)
+    grown = with_thresholds(growth.run(options), legend, legend)
     unpruned = finished(grown, legend)
     if not options.prune:
         return Trees(unpruned, None)

@@ -14,8 +14,9 @@ from c45.kernels.table import Floats, Ints, Records
 from c45.program.sort import read_only
 from c45.tree import LEAF, NO_BRANCH, NO_GROUPS, Tree, distributions
 
-_VALUES_IN_CACHE = 1 << 16
-_LEAST_BLOCK, _MOST_BLOCK = 1 << 9, 1 << 13
+_UNDECIDED = -1
+_VALUES_IN_CACHE = 1 << 17
+_LEAST_BLOCK, _MOST_BLOCK = 1 << 9, 1 << 14
 _LEAST_ROWS_ON_THREADS = 1 << 14
 _LEAST_ROWS_ON_DASK = 1 << 18
 
@@ -29,6 +30,7 @@ class _Voter(NamedTuple):
     steps: Records
     links: Ints
     votes: Floats  # (nodes, classes)
+    labels: Ints  # the class that each leaf favours; _UNDECIDED at a test
 
 
 class Classifier(NamedTuple):
@@ -48,7 +50,7 @@ class Classifier(NamedTuple):
         tested = np.unique(np.concatenate([t.attribute[t.attribute != LEAF] for t in trees]))
         widths = np.array([-1 if n_levels[a] is None else n_levels[a] for a in tested], np.int64)
         voters = [
-            _Voter(*_lay_out(tree, tested, widths), np.ascontiguousarray(own))
+            _lay_out(tree, np.ascontiguousarray(own), tested, widths)
             for tree, own in zip(trees, votes or map(distributions, trees), strict=True)
         ]
         return cls(tested.tolist(), voters)
@@ -64,18 +66,25 @@ class Classifier(NamedTuple):
     def _in_parallel(
         self, work: Callable[..., NDArray[Any]], columns: Columns, n_rows: int
     ) -> NDArray[Any]:
-        columns, step = [columns[a] for a in self.attributes], n_rows
-        if n_rows > _LEAST_ROWS_ON_THREADS and (runtime := skel.current()).workers > 1:
-            least = _LEAST_ROWS_ON_DASK if runtime.remote else _LEAST_ROWS_ON_THREADS
-            step = max(least, -(-n_rows // (4 * runtime.workers)))
-        if n_rows <= step:
-            return work((columns, n_rows), self.voters)
-        parts = (
-            ([column[start : start + step] for column in columns], min(step, n_rows - start))
-            for start in range(0, n_rows, step)
-        )
-        work_on_all = skel.farm(work, batch=1, using={"voters": skel.share(self.voters)})
-        return np.concatenate(work_on_all.run(parts))
+        return in_parallel(work, [columns[a] for a in self.attributes], n_rows, self.voters)
+
+
+def in_parallel(
+    work: Callable[..., NDArray[Any]], columns: Columns, n_rows: int, model: Any
+) -> NDArray[Any]:
+    """Join the results of `work((columns, n_rows), model)` for runs of the rows."""
+    step = n_rows
+    if n_rows > _LEAST_ROWS_ON_THREADS and (runtime := skel.current()).workers > 1:
+        least = _LEAST_ROWS_ON_DASK if runtime.remote else _LEAST_ROWS_ON_THREADS
+        step = max(least, -(-n_rows // (4 * runtime.workers)))
+    if n_rows <= step:
+        return work((columns, n_rows), model)
+    parts = (
+        ([column[start : start + step] for column in columns], min(step, n_rows - start))
+        for start in range(0, n_rows, step)
+    )
+    work_on_all = skel.farm(work, batch=1, using={"model": skel.share(model)})
+    return np.concatenate(work_on_all.run(parts))
 
 
 def class_probabilities(
@@ -88,11 +97,11 @@ def class_probabilities(
 def first_maximum(totals: Floats) -> Ints:
     """Each row's first class that ties with its greatest."""
     labels = np.empty(len(totals), np.int32)
-    classifying.choose(np.require(totals, np.float64, "CW"), labels)
+    classifying.choose(np.require(totals, np.float64, ["C", "W"]), labels)
     return labels
 
 
-def _lay_out(tree: Tree, tested: Ints, n_levels: NDArray[np.int64]) -> tuple[Records, Ints]:
+def _lay_out(tree: Tree, votes: Floats, tested: Ints, n_levels: NDArray[np.int64]) -> _Voter:
     """`n_levels` has an entry for each `tested` attribute, which is -1 for a number."""
     tests = np.flatnonzero(tree.attribute != LEAF)
     columns = tested.searchsorted(tree.attribute[tests])
@@ -112,37 +121,63 @@ def _lay_out(tree: Tree, tested: Ints, n_levels: NDArray[np.int64]) -> tuple[Rec
     branch[grouped] = tree.groups[tree.group_start[test[grouped]] + branch[grouped]]
     child = tree.first_child[test] + branch
     links = np.where(branch == NO_BRANCH, ~test, np.where(tree.n_branches[child], child, ~child))
-    return steps, links.astype(np.int32)
+    labels = first_maximum(votes)
+    labels[tests] = _UNDECIDED
+    return _Voter(steps, links.astype(np.int32), votes, labels)
 
 
-def _totals(rows: _Rows, voters: list[_Voter]) -> Floats:
-    result = np.empty((rows[1], voters[0].votes.shape[1]))
-    for span, totals in _blocks(rows, voters):
-        result[span] = totals
-    return result
+def _totals(rows: _Rows, model: list[_Voter]) -> Floats:
+    totals = np.zeros((rows[1], model[0].votes.shape[1]))
+    for span, values in _blocks(rows, totals.shape[1]):
+        for voter in model:
+            _add_votes(voter, values, _descend(voter, values), totals[span])
+    return totals
 
 
-def _labels(rows: _Rows, voters: list[_Voter]) -> Ints:
-    result = np.empty(rows[1], np.int32)
-    for span, totals in _blocks(rows, voters):
-        classifying.choose(totals, result[span])
-    return result
+def _labels(rows: _Rows, model: list[_Voter]) -> Ints:
+    labels, n_classes = np.empty(rows[1], np.int32), model[0].votes.shape[1]
+    for span, values in _blocks(rows, n_classes):
+        if len(model) == 1:
+            labels[span] = _labels_by_one(model[0], values)
+            continue
+        totals = np.zeros((values.shape[1], n_classes))
+        for voter in model:
+            _add_votes(voter, values, _descend(voter, values), totals)
+        labels[span] = first_maximum(totals)
+    return labels
 
 
-def _blocks(rows: _Rows, voters: list[_Voter]) -> Iterator[tuple[slice, Floats]]:
-    """Total the votes for as many rows at a time as stay in the cache."""
-    (columns, n_rows), n_classes = rows, voters[0].votes.shape[1]
+def _labels_by_one(voter: _Voter, values: Floats) -> Ints:
+    """A row that reaches one leaf has that leaf's label, so only the others need totals."""
+    ends = _descend(voter, values)
+    labels = voter.labels.take(~ends)
+    if len(shared := (labels == _UNDECIDED).nonzero()[0]):
+        totals = np.zeros((len(shared), voter.votes.shape[1]))
+        _add_votes(voter, values.take(shared, axis=1), ends[shared], totals)
+        labels[shared] = first_maximum(totals)
+    return labels
+
+
+def _blocks(rows: _Rows, n_classes: int) -> Iterator[tuple[slice, Floats]]:
+    """As many rows at a time as stay in the cache, as an array of shape (columns, rows)."""
+    columns, n_rows = rows
     size = min(max(_VALUES_IN_CACHE // (len(columns) + n_classes), _LEAST_BLOCK), _MOST_BLOCK)
-    room, most_nodes = min(size, n_rows), max(len(voter.steps) for voter in voters)
-    values, spare = np.empty((len(columns), room)), np.empty(room, np.int32)
-    stack = np.empty(most_nodes, np.int32), np.empty(most_nodes)
-    fixed = [[read_only(array) for array in voter] for voter in voters]
     for start in range(0, n_rows, size):
-        span, length = slice(start, start + size), min(size, n_rows - start)
+        span = slice(start, min(start + size, n_rows))
+        values = np.empty((len(columns), span.stop - start))
         for place, column in enumerate(columns):
-            values[place, :length] = column[span]
-        ends, totals = np.empty(length, np.int32), np.zeros((length, n_classes))
-        for steps, links, votes in fixed:
-            classifying.descend(steps, links, 0 if len(steps) > 1 else ~0, values, spare, ends)
-            classifying.add_votes(steps, links, votes, values, ends, *stack, totals)
-        yield span, totals
+            values[place] = column[span]
+        yield span, values
+
+
+def _descend(voter: _Voter, values: Floats) -> Ints:
+    spare, ends = np.empty((2, values.shape[1]), np.int32)
+    root = 0 if len(voter.steps) > 1 else ~0
+    classifying.descend(read_only(voter.steps), read_only(voter.links), root, values, spare, ends)
+    return np.asarray(ends)
+
+
+def _add_votes(voter: _Voter, values: Floats, ends: Ints, totals: Floats) -> None:
+    tree = read_only(voter.steps), read_only(voter.links), read_only(voter.votes)
+    stack = np.empty(len(voter.steps), np.int32), np.empty(len(voter.steps))
+    classifying.add_votes(*tree, values, ends, *stack, totals)

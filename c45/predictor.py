@@ -36,6 +36,11 @@ class Predictor(ABC):
         return self._lay_out()
 
     @cached_property
+    def _untested_categories(self) -> set[int]:
+        categories = {at for at, column in enumerate(self.schema) if column.n_levels is not None}
+        return categories.difference(self._classifier.attributes)
+
+    @cached_property
     def classes(self) -> NDArray[Any]:
         """The classes, as an array that codes can index."""
         return class_array(self.target)
@@ -50,8 +55,11 @@ class Predictor(ABC):
         return self.options.parameters
 
     def encode(self, X: Any, owner: str = "the model") -> Table:
-        """Encode a table for `probabilities`, and warn of levels that training did not have."""
-        table = encode_as(X, self.schema, owner=owner)
+        """Encode a table for `probabilities`, and warn of levels that training did not have.
+
+        A category that is never tested, such as an ID, must be there but is not read.
+        """
+        table = encode_as(X, self.schema, owner=owner, unread=self._untested_categories)
         table.report_unseen()
         return table
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from c45.boosted import BoostedModel
 from c45.options import Options
 from c45.weighting import class_factors, cost_matrix
 from skel.mining.metrics import confusion_matrix, precision_and_recall
@@ -53,6 +54,8 @@ class Score:
         factors = class_factors(replace(options, costs=None), target, counts, len(labels))
         loss = float(losses @ factors / (counts @ factors))
         parameters = models[0].parameters | options.parameters
+        if isinstance(models[0], BoostedModel) and models[0].boosting.auto_min_cases:
+            parameters["min_cases"] = None
         predictions = class_array(target).take(predicted)
         return cls(parameters, models, predictions, fold_errors, confusion, cost, loss)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from skel.tables.parallel import each_column
 from skel.tables.problems import DataError, counted, quoted, require_columns, warn
 from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Level, Schema, default_names
 
+_FEW_ROWS = 32  # whose text is quicker to look up cell by cell
 _NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
 _TIME_TYPES = {"datetime", "datetime64", "date", "timedelta", "timedelta64"}
 
@@ -78,14 +79,20 @@ def encode(X: Any, *, rows: NDArray[np.intp] | None = None) -> Table:
     return _encode_all(_infer, frame.names, columns, n_rows)
 
 
-def encode_as(X: Any, schema: Schema, *, owner: str = "the model") -> Table:
+def encode_as(
+    X: Any, schema: Schema, *, owner: str = "the model", unread: Container[int] = ()
+) -> Table:
     """Encode a table as `schema` says. Unseen levels count as missing, and are reported.
 
     Columns match by name, and others are left out. They match by position if `X` is an array, or
-    if the schema came from one.
+    if the schema came from one. The categories at the positions `unread` are taken as missing.
     """
     frame = split_columns(X)
-    columns = [values_of(column) for column in _select(frame, schema, owner)]
+    missing = np.full(frame.n_rows if unread else 0, MISSING, np.int8)
+    columns = [
+        Coded(missing, schema[at].levels) if at in unread else values_of(column)
+        for at, column in enumerate(_select(frame, schema, owner))
+    ]
     return _encode_all(_conform, schema, columns, frame.n_rows)
 
 
@@ -157,6 +164,11 @@ def _infer(name: str, values: Values) -> _Encoded:
 def _conform(column: Column, values: Values) -> _Encoded:
     if column.kind == NUMERIC:
         return _Encoded(column, as_numbers(column.name, values), {})
+    if not isinstance(values, Coded) and len(values) <= _FEW_ROWS:
+        cells = values.tolist() if isinstance(values, np.ndarray) else values.to_pylist()
+        codes = [column.text_codes.get(cell) if type(cell) is str else None for cell in cells]
+        if None not in codes:
+            return _Encoded(column, np.array(codes, np.int32), {})
     return _Encoded(column, *match_levels(as_coded(column.name, values), column.levels))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,10 +12,12 @@ from numpy.typing import NDArray
 
 from skel.tables.levels import Coded, from_dictionary, plain_levels
 from skel.tables.problems import DataError, quoted, repeated
-from skel.tables.schema import default_names
+from skel.tables.schema import Level, default_names
 
 # A numpy array, Arrow text, or a category whose levels are declared.
 Values: TypeAlias = NDArray[Any] | pa.ChunkedArray | Coded
+
+_LEVELS_BY_ID: dict[int, tuple[Level, ...]] = {}
 
 
 class Frame(NamedTuple):
@@ -68,7 +71,7 @@ def values_of(column: Any) -> Values:
     if isinstance(column, pd.Series | pd.Index):
         return column.to_numpy() if isinstance(column.dtype, np.dtype) else values_of(column.array)
     if isinstance(column, pd.Categorical):
-        return Coded(column.codes, plain_levels(column.categories.tolist()))
+        return Coded(column.codes, _levels_of(column.categories))
     if isinstance(column, pd.api.extensions.ExtensionArray):
         in_arrow = hasattr(column, "__arrow_array__") and not _holds_python_text(column)
         return _from_arrow(pa.array(column)) if in_arrow else np.asarray(column)
@@ -79,6 +82,15 @@ def values_of(column: Any) -> Values:
         undeclared = str(column.dtype.base_type()) == "Categorical"
         return _from_arrow((column.cast(str) if undeclared else column).to_arrow())
     return np.asarray(column)
+
+
+def _levels_of(categories: pd.Index) -> tuple[Level, ...]:
+    """Listing them takes longer than scoring a row, and the rows of a frame share them."""
+    key = id(categories)
+    if (levels := _LEVELS_BY_ID.get(key)) is None:
+        levels = _LEVELS_BY_ID[key] = plain_levels(categories.tolist())
+        weakref.finalize(categories, _LEVELS_BY_ID.pop, key, None)
+    return levels
 
 
 def length(values: Values) -> int:

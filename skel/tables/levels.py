@@ -110,7 +110,7 @@ def _positions(found: Sequence[Level], levels: Sequence[Level]) -> list[int]:
 
 def match_levels(column: Coded, levels: tuple[Level, ...]) -> tuple[NDArray[Any], dict[Level, int]]:
     """Code a column by other `levels`. Return the codes, and the rows of each unseen level."""
-    if column.levels == levels:
+    if column.levels is levels or column.levels == levels:
         return column.codes, {}
     positions = _positions(column.levels, levels)
     if MISSING in positions:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Final, Literal
 
 Kind = Literal["numeric", "categorical"]
@@ -24,6 +25,11 @@ class Column:
     def n_levels(self) -> int | None:
         """The number of levels, or None for a numeric column."""
         return len(self.levels) if self.kind == CATEGORICAL else None
+
+    @cached_property
+    def text_codes(self) -> dict[str, int]:
+        """The code of each level that is text."""
+        return {level: code for code, level in enumerate(self.levels) if isinstance(level, str)}
 
 
 Schema = tuple[Column, ...]

@@ -7,6 +7,7 @@ import sqlite3
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.utils.estimator_checks import check_estimator
 
 import c45
 import skel
@@ -168,10 +169,10 @@ def test_windowing_follows_the_naive_procedure(seed):
 def test_each_round_of_boosting_is_a_fit_with_that_rounds_weights():
     X, y = table()
     X["coarse"] = X["coarse"].fillna(0)
-    boosted = C45BoostClassifier(4, min_cases=5).fit(X, y)
+    boosted = C45BoostClassifier(4, min_cases=5, prune=False).fit(X, y)
     totals, weights = np.zeros((len(y), 3)), np.ones(len(y))
     for member, root in zip(boosted.model_.members, boosted.to_dict()["trees"], strict=True):
-        fresh = C45Classifier(min_cases=5).fit(X, y, weights)
+        fresh = C45Classifier(min_cases=5, prune=False).fit(X, y, weights)
         assert_close(member.to_dict(), fresh.to_dict())
         totals += [votes_for(root, row) for row in X.to_dict("records")]
         weights = np.exp(-totals[np.arange(len(y)), y.astype("category").cat.codes])
@@ -179,6 +180,22 @@ def test_each_round_of_boosting_is_a_fit_with_that_rounds_weights():
     expected = np.exp(totals) / np.exp(totals).sum(axis=1, keepdims=True)
     np.testing.assert_allclose(boosted.predict_proba(X), expected)
     assert boosted.predict(X).tolist() == boosted.classes_[expected.argmax(axis=1)].tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_boosted_tree_is_pruned_without_raising(seed):
+    oracle = random_problem(seed)[0]
+    oracle.estimate = lambda *_: math.inf  # of a raised branch
+    rows, labels, weights = zip(*oracle.cases, strict=True)
+    names = "min_cases", "confidence", "subsets", "criterion"
+    model = C45BoostClassifier(1, **{name: getattr(oracle, name) for name in names})
+    y = pd.Categorical(labels, range(oracle.n_classes))
+    model.fit(as_frame(rows, oracle.n_levels), y, weights)
+    assert_same(model.model_.members[0].to_dict(), oracle.fit())
+
+
+def test_boosting_passes_scikit_learns_checks():
+    check_estimator(C45BoostClassifier(2), on_skip=None)
 
 
 def votes_for(node, row):
@@ -292,6 +309,15 @@ def test_an_id_column_changes_nothing(model):
     X.insert(0, "id", [f"r{n}" for n in range(len(X))])
     assert model.fit(X, y).to_dict() == expected
     assert len(set(model.fit(X[["id"]], y).predict(X))) == 1
+
+
+def test_a_category_that_is_never_tested_is_not_read(recwarn):
+    X, y = table()
+    X["id"] = [f"r{n}" for n in range(len(X))]
+    model, new = C45Classifier().fit(X, y), X.assign(id="new")
+    assert np.array_equal(model.predict(new), model.predict(X))
+    assert not recwarn.list
+    assert model.count_unseen(new) == {"id": {"new": len(X)}}
 
 
 def test_a_table_in_parts_heeds_ids_and_class_weights(tmp_path):

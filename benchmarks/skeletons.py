@@ -181,7 +181,9 @@ def sort():
             lengths = lambda: table.sort_values("key").map_partitions(len).compute()  # noqa: E731
             peer = seconds(lengths)
     work = "Sort a frame of 4,000,000 rows in 8 blocks, processes"
-    row(work, f"{ours:.2f} s", f"Dask, not stable, {peer:.2f} s", f"{peer / ours:.1f}x faster", "")
+    row(
+        work, f"{ours:.2f} s", f"Dask, not stable, {peer:.2f} s", f"{ours / peer:.2f}x the time", ""
+    )
 
 
 if __name__ == "__main__":

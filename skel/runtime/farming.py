@@ -7,7 +7,7 @@ from collections import deque
 from time import perf_counter
 from typing import Any
 
-from skel.runtime.backend import Task
+from skel.runtime.backend import Task, even_runs
 from skel.runtime.dispatch import Dispatcher
 from skel.runtime.failures import Failure, Raised, WorkerDied, blame
 from skel.runtime.grain import Grain
@@ -65,7 +65,7 @@ class FarmNode(ParallelNode):
 
     def _resume(self) -> Job:
         job = self._handed_back.popleft()
-        self._hand_back(job, min(self._size, -(-len(job.values) // self._dispatcher.window)))
+        self._hand_back(job, self._size)
         return job
 
     def _hand_back(self, job: Job, start: int) -> None:
@@ -103,8 +103,9 @@ class FarmNode(ParallelNode):
         if type(outcomes[-1]) is Raised:
             self._stopped = True
             del job.families[len(outcomes) :]
-        else:
-            self._hand_back(job, len(outcomes))
+        elif unfinished := len(job.values) - len(outcomes):
+            for run in reversed(even_runs(unfinished, self._dispatcher.workers)):
+                self._hand_back(job, len(outcomes) + run.start)
         job.values, job.done = outcomes, True
         if not self._farm.ordered:
             self._line.append(job)

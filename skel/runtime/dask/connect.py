@@ -28,6 +28,7 @@ _UNGUARDED = "SKEL_UNGUARDED_MARK"
 
 _LOCAL_CONFIG = {
     "distributed.deploy.lost-worker-timeout": "1000d",  # or a worker that dies twice stays dead
+    "distributed.admin.low-level-log-length": 10,  # Dask's logs keep whole messages, items and all
     # The scheduler and the workers' upkeep share the cores with the work.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500ms",

@@ -187,6 +187,7 @@ class Flights:
         """Send now what the client would hold for up to 10 ms, the least a round could take."""
         stream = self.client.scheduler_comm
         if stream is not None and stream.buffer:
+            stream.recent_message_log.clear()  # or it keeps the items of a thousand tasks
             stream.next_deadline = None
             stream.waker.set()
 

@@ -37,7 +37,7 @@ def tree(cluster: skel.Runtime) -> str:
         model.fit(table.drop(columns="label"), table["label"])
     levels, cases = large_nodes(model.to_dict())
     away = 1 - 1 / cluster.workers
-    predicted = away * (10 * COLUMNS * cases + (8 * COLUMNS + 1) * ROWS)
+    predicted = away * (11 * COLUMNS * cases + 2 * (8 * COLUMNS + 1) * ROWS)
     rounds = trace.summary().loc["deepen", "tasks"]
     return f"{levels} | {rounds} | {predicted / 1e6:.0f} | {(sent(cluster) - before) / 1e6:.0f}"
 

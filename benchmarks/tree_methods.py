@@ -12,6 +12,7 @@ C5.0 is conda-forge's `r-c50`; its `Rscript` must be on the path.
 
 from __future__ import annotations
 
+import copy
 import sys
 from functools import partial
 
@@ -76,22 +77,30 @@ def cv(names: list[str]) -> None:
 
 
 def predict(names: list[str]) -> None:
-    """scikit-learn is handed codes, as a frame or an array, whichever it finds quicker."""
-    row("Table", "nodes", "rows", "one thread, ms", "all, ms", "scikit-learn, ms", "ratio")
+    """We take a frame and give names. scikit-learn takes codes, made for it, and gives codes."""
+    peers = "scikit-learn on a frame", "ratio", "on an array", "ratio"
+    row("Table", "nodes", "rows", "one thread, ms", "all threads, ms", *peers)
     for name in names or ["adult", "100k", "unknowns"]:
         table = TABLES[name]()
         ours = c45.C45Classifier().fit(*split(table))
         alone = c45.C45Classifier(n_jobs=1).fit(*split(table))
-        theirs = sklearn_tree().set_params(max_leaf_nodes=(ours.model_.n_nodes + 1) // 2)
-        theirs.fit(*ordinal_codes(table))
+        codes, labels = ordinal_codes(table)
+        on_array = sklearn_tree().set_params(max_leaf_nodes=(ours.model_.n_nodes + 1) // 2)
+        on_frame = copy.deepcopy(on_array.fit(codes, labels))
+        on_frame.feature_names_in_ = np.array(table.columns[:-1], object)
         for n_rows in (1_000_000, 1):
-            rows = table.sample(n_rows, replace=True, random_state=0, ignore_index=True)
-            X, codes = split(rows)[0], ordinal_codes(rows)[0]
-            jobs = [partial(model.predict, X) for model in (alone, ours)]
-            jobs += [partial(theirs.predict, np.asarray(codes, order=order)) for order in "CF"]
-            one, many, *peer = seconds(*jobs, budget=0.3)
-            cells = (f"{1000 * taken:.3g}" for taken in (one, many, min(peer)))
-            row(name, ours.model_.n_nodes, f"{n_rows:,}", *cells, f"{min(peer) / many:.1f}")
+            picks = np.random.default_rng(0).integers(len(table), size=n_rows)
+            X, array = split(table)[0].iloc[picks], np.ascontiguousarray(codes[picks])
+            one, many, *theirs = seconds(
+                partial(alone.predict, X),
+                partial(ours.predict, X),
+                partial(on_frame.predict, pd.DataFrame(array, columns=X.columns)),
+                partial(on_array.predict, array),
+                budget=0.4,
+            )
+            cells = [f"{1000 * taken:.3g}" for taken in (one, many)]
+            cells += [f"{1000 * taken:.3g} | {taken / many:.1f}" for taken in theirs]
+            row(name, ours.model_.n_nodes, f"{n_rows:,}", *cells)
 
 
 def levels(_: list[str]) -> None:

@@ -59,7 +59,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         """Return each row's class. Columns match by name; an unseen level counts as unknown."""
         with skel.limit(self.n_jobs):
             table = self._encode(X)
-            return self._classes_by_code.take(self.model_.classify(table))
+            return np.asarray(self._classes_by_code[self.model_.classify(table)])
 
     @part_by_part(each_class)
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from c45.tree import LEAF, Tree
 
-_LEAST_ROWS = 100  # in fewer, a real category may happen not to repeat
+ID_ROWS = 100  # in fewer, a real category may happen not to repeat
 
 
 def testable(
@@ -24,9 +24,9 @@ def testable(
 
     def is_id(attribute: int) -> bool:
         rows = rows_by_level(attribute)
-        return bool(rows.max() == 1 and rows.sum() >= _LEAST_ROWS)
+        return bool(rows.max() == 1 and rows.sum() >= ID_ROWS)
 
-    return [a for a, n in enumerate(n_levels) if n is None or n < _LEAST_ROWS or not is_id(a)]
+    return [a for a, n in enumerate(n_levels) if n is None or n < ID_ROWS or not is_id(a)]
 
 
 def count_levels(codes: NDArray[Any], n_levels: int) -> NDArray[np.intp]:

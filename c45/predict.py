@@ -126,7 +126,13 @@ def _lay_out(tree: Tree, votes: Floats, tested: Ints, n_levels: NDArray[np.int64
     return _Voter(steps, links.astype(np.int32), votes, labels)
 
 
+def _typed(model: list[_Voter]) -> list[_Voter]:
+    """Read-only, as they are when shared, so that the kernels are compiled once."""
+    return [_Voter(*map(read_only, voter)) for voter in model]
+
+
 def _totals(rows: _Rows, model: list[_Voter]) -> Floats:
+    model = _typed(model)
     totals = np.zeros((rows[1], model[0].votes.shape[1]))
     for span, values in _blocks(rows, totals.shape[1]):
         for voter in model:
@@ -135,6 +141,7 @@ def _totals(rows: _Rows, model: list[_Voter]) -> Floats:
 
 
 def _labels(rows: _Rows, model: list[_Voter]) -> Ints:
+    model = _typed(model)
     labels, n_classes = np.empty(rows[1], np.int32), model[0].votes.shape[1]
     for span, values in _blocks(rows, n_classes):
         if len(model) == 1:
@@ -165,19 +172,18 @@ def _blocks(rows: _Rows, n_classes: int) -> Iterator[tuple[slice, Floats]]:
     for start in range(0, n_rows, size):
         span = slice(start, min(start + size, n_rows))
         values = np.empty((len(columns), span.stop - start))
-        for place, column in enumerate(columns):
-            values[place] = column[span]
+        if columns:  # in one call, as threads wait for each other between calls
+            np.concatenate([column[span] for column in columns], out=values.reshape(-1))
         yield span, values
 
 
 def _descend(voter: _Voter, values: Floats) -> Ints:
     spare, ends = np.empty((2, values.shape[1]), np.int32)
     root = 0 if len(voter.steps) > 1 else ~0
-    classifying.descend(read_only(voter.steps), read_only(voter.links), root, values, spare, ends)
+    classifying.descend(voter.steps, voter.links, root, values, spare, ends)
     return np.asarray(ends)
 
 
 def _add_votes(voter: _Voter, values: Floats, ends: Ints, totals: Floats) -> None:
-    tree = read_only(voter.steps), read_only(voter.links), read_only(voter.votes)
     stack = np.empty(len(voter.steps), np.int32), np.empty(len(voter.steps))
-    classifying.add_votes(*tree, values, ends, *stack, totals)
+    classifying.add_votes(voter.steps, voter.links, voter.votes, values, ends, *stack, totals)

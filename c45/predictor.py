@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c45 import weighting
+from c45.identifiers import ID_ROWS
 from c45.options import Options
 from skel.mining.model_file import ModelFile
 from skel.tables import Column, Schema, Table, class_array, encode_as
@@ -36,9 +37,9 @@ class Predictor(ABC):
         return self._lay_out()
 
     @cached_property
-    def _untested_categories(self) -> set[int]:
-        categories = {at for at, column in enumerate(self.schema) if column.n_levels is not None}
-        return categories.difference(self._classifier.attributes)
+    def _unread(self) -> set[int]:
+        large = {at for at, column in enumerate(self.schema) if len(column.levels) >= ID_ROWS}
+        return large.difference(self._classifier.attributes)
 
     @cached_property
     def classes(self) -> NDArray[Any]:
@@ -57,9 +58,9 @@ class Predictor(ABC):
     def encode(self, X: Any, owner: str = "the model") -> Table:
         """Encode a table for `probabilities`, and warn of levels that training did not have.
 
-        A category that is never tested, such as an ID, must be there but is not read.
+        A category with many levels that is never tested, such as an ID, is not read.
         """
-        table = encode_as(X, self.schema, owner=owner, unread=self._untested_categories)
+        table = encode_as(X, self.schema, owner=owner, unread=self._unread)
         table.report_unseen()
         return table
 
@@ -79,7 +80,7 @@ class Predictor(ABC):
         return self._classifier.labels(table.columns, table.n_rows)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return self.classes.take(self.classify(self.encode(X)))
+        return np.asarray(self.classes[self.classify(self.encode(X))])
 
 
 def options_from_file(file: ModelFile, *others: str) -> Options:

@@ -311,7 +311,7 @@ def test_an_id_column_changes_nothing(model):
     assert len(set(model.fit(X[["id"]], y).predict(X))) == 1
 
 
-def test_a_category_that_is_never_tested_is_not_read(recwarn):
+def test_an_id_is_not_read_when_predicting(recwarn):
     X, y = table()
     X["id"] = [f"r{n}" for n in range(len(X))]
     model, new = C45Classifier().fit(X, y), X.assign(id="new")

@@ -12,8 +12,7 @@ import pandas as pd
 from c45 import boosted
 from c45.loading import load_model
 from c45.options import BALANCED, Options
-from c45.predictor import Predictor
-from c45.show import show_model
+from c45.show import check_report, show_model, write_report
 from skel.mining import commands
 from skel.mining.output import check_output, json_text
 from skel.mining.predictions import Lines, csv_lines, is_terminal, write_lines
@@ -43,6 +42,7 @@ def fit(args: argparse.Namespace) -> None:
     data = args.data or Path(f"{args.stem}.data")
     test_file = data.with_suffix(".test") if args.unseen else args.test
     check_output(args.output, input_files(data, test_file))
+    check_report(args, input_files(data, test_file))
     if boosting := boosting_of(args):
         return fit_boosted(args, boosting, data, test_file)
     with commands.runtime(args), progress_bar() as progress:
@@ -54,6 +54,8 @@ def fit(args: argparse.Namespace) -> None:
             models.final.save(args.output)
         progress("evaluating", 1)
         summary = summarise(str(data), cases, models, test)
+    if args.report:
+        write_report(args.report, models.final, summary, summary.get("pruned", summary["unpruned"]))
     if args.output:
         summary["model_file"] = str(args.output)
     if args.json:
@@ -121,7 +123,8 @@ def predict(args: argparse.Namespace) -> None:
     model = load_model(args.model)
     files = open_table(args.data, **commands.table_options(args, scoring=True))
     on_terminal = is_terminal(args.output)
-    work = functools.partial(_predictions, model, args.id, args.probabilities, on_terminal)
+    extras = args.id, args.probabilities, args.explain
+    work = functools.partial(_predictions, model, *extras, on_terminal)
     with commands.runtime(args), progress_bar(shown=not on_terminal) as progress:
         runs = TableStream(files, model.schema).map(
             work, functools.partial(progress, "classifying")
@@ -132,7 +135,13 @@ def predict(args: argparse.Namespace) -> None:
 
 
 def _predictions(
-    model: Predictor, id: str | None, in_full: bool, on_terminal: bool, frame: Frame, table: Table
+    model: Any,
+    id: str | None,
+    in_full: bool,
+    explain: bool,
+    on_terminal: bool,
+    frame: Frame,
+    table: Table,
 ) -> Lines:
     require_columns([id] if id else [], frame.names)
     probabilities = model.probabilities(table)
@@ -142,11 +151,13 @@ def _predictions(
     }
     if in_full:
         columns |= {f"probability_{name}": probabilities[:, k] for k, name in enumerate(classes)}
+    if explain:
+        columns["explanation"] = pd.Series(model.explain(table), dtype="str")
     if id in columns:
         raise DataError(f"--id cannot be {id!r}, which is a column of the output")
     return csv_lines({id: frame.only(id).columns[0]} | columns if id else columns, on_terminal)
 
 
 def show(args: argparse.Namespace) -> None:
-    check_output(args.output, [args.model])
+    check_output(args.output, [args.model, *input_files(args.test)])
     show_model(load_model(args.model), args)

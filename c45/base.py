@@ -15,12 +15,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 import skel
+from c45.notices import sentences
 from c45.options import Options
 from c45.training import Cases, prepare
 from c45.weighting import sorted_order
 from skel.mining.in_parts import each_class, part_by_part
 from skel.tables import Level, Schema, Table, class_array, encode_as
 from skel.tables.partitioned import is_partitioned
+from skel.tables.problems import warn
 from skel.tables.schema import default_names
 
 if TYPE_CHECKING:
@@ -52,7 +54,10 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
                 cases = prepare_parts(X, y, sample_weight, options)
             else:
                 cases = prepare(X, y, sample_weight)
-            return self._adopt(self._train(cases, options))
+            model = self._train(cases, options)
+        for sentence in sentences(model.notices):
+            warn(sentence)
+        return self._adopt(model)
 
     @part_by_part(lambda self: self.classes_)
     def predict(self, X: Any) -> NDArray[Any]:

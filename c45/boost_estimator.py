@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from c45.base import BaseClassifier
 from c45.boosted import CONFIDENCE, BoostedModel, Boosting
 from c45.boosting import boost
+from c45.estimator_views import TreeExporting
 from c45.options import Options
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from c45.training import Cases
 
 
-class C45BoostClassifier(BaseClassifier):
+class C45BoostClassifier(TreeExporting, BaseClassifier):
     """C4.5 trees that vote, each grown with more weight on the rows that the others doubted.
 
     It takes tables as `C45Classifier` does, and the parameters not listed here are that class's.

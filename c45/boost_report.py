@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from c45.boosted import BoostedModel
+from c45.report import print_notices
 from c45.samples import HeldOut, tally_training
 from c45.training import Cases
 from skel.mining.confusion import print_confusion
@@ -23,6 +24,7 @@ def summarise_boosted(
         "parameters": model.parameters,
         "target": model.target.name,
         "classes": list(model.target.levels),
+        "notices": [notice._asdict() for notice in model.notices],
         "rounds": [
             {"nodes": tree.n_nodes, "leaves": tree.n_leaves, "depth": tree.depth}
             for tree in model.members
@@ -36,6 +38,9 @@ def summarise_boosted(
         summary[sample] = {"file": name, "rows": n_rows}
         summary["boosted"][f"{sample}_errors"] = n_rows - int(confusion.trace())
         summary["boosted"][f"{sample}_confusion"] = confusion.tolist()
+    if test is not None:
+        summary["test"]["unseen_levels"] = test.unseen_levels
+        summary["test"]["unseen_classes"] = samples[-1][2].unseen_classes
     return summary
 
 
@@ -53,6 +58,7 @@ def print_boosted(summary: Summary) -> None:
     rows.append(["all", f"{facts['nodes']:,}", f"{facts['leaves']:,}", ""])
     page.table(["round", "nodes", "leaves", "depth"], rows, "rrrr", bold_row=len(rows) - 1)
 
+    print_notices(page, summary)
     page.heading("Errors of the vote")
     samples = [sample for sample in ("train", "test") if sample in summary]
     rows = []

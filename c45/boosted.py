@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c45.model import TreeModel
+from c45.notices import notices_from_file, notices_to_file
 from c45.predictor import Predictor, options_from_file
 from c45.tree import Tree
 from c45.tree_file import tree_from_file
+from c45.views import TreeViews
 from skel.mining.model_file import ModelFile, read_model, require, write_model
 from skel.tables import Table
 
@@ -41,7 +43,7 @@ class Boosting:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BoostedModel(Predictor):
+class BoostedModel(TreeViews, Predictor):
     """A row's log-probabilities are, but for a constant, the sum of its leaves' `votes`."""
 
     boosting: Boosting
@@ -102,7 +104,8 @@ class BoostedModel(Predictor):
         }
         for name in Tree._fields:
             arrays[name] = np.concatenate([getattr(tree, name) for tree in self.trees])
-        write_model(path, ModelFile(KIND, self.schema, self.target, self.parameters, arrays))
+        content = self.parameters, arrays, notices_to_file(self.notices)
+        write_model(path, ModelFile(KIND, self.schema, self.target, *content))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> BoostedModel:
@@ -124,7 +127,8 @@ class BoostedModel(Predictor):
         ]
         boosting = Boosting(file.parameters["n_estimators"], file.parameters["learning_rate"])
         options = options_from_file(file, "n_estimators", "learning_rate")
-        return cls(file.schema, file.target, options, boosting, trees, runs["votes"])
+        votes, notices = runs["votes"], notices_from_file(file)
+        return cls(file.schema, file.target, options, boosting, trees, votes, notices=notices)
 
 
 def softmax(totals: Floats) -> Floats:

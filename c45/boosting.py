@@ -19,6 +19,7 @@ from c45.identifiers import renumbered
 from c45.kernels.cutting import cut_back
 from c45.kernels.table import Table
 from c45.learn import Report, finished, grow, quietly, with_thresholds
+from c45.notices import find_notices
 from c45.options import Options
 from c45.predict import Classifier
 from c45.program.prune import trim_groups
@@ -42,7 +43,8 @@ def boost(
     attributes = cases.testable()
     report("Sorting", 0)
     sample = Sample.sort(cases.problem(attributes, options), options)
-    return boost_sorted(cases, attributes, sample, options, boosting, report)
+    model = boost_sorted(cases, attributes, sample, options, boosting, report)
+    return replace(model, notices=find_notices(cases.table))
 
 
 def boost_sorted(

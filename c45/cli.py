@@ -17,7 +17,7 @@ examples:
   c45 fit adult.data --boost 10 -u
   c45 cv loans.csv --target repaid -m 2,10,25 -c 10,25
   c45 predict adult.json people.csv -o predictions.csv
-  c45 show adult.json"""
+  c45 show adult.json --test adult.test -o adult.html"""
 _MODULES = {"cv": "c45.ensemble_actions"}
 
 
@@ -33,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         ("fit", "grow and prune a tree, and report on it", _fit_options),
         ("cv", "estimate the error on new rows by cross-validation", _cv_options),
         ("predict", "classify the rows of a table, as CSV", _predict_options),
-        ("show", "print a saved tree", _show_options),
+        ("show", "print, draw or export a saved model", _show_options),
     ):
         subparser = subcommands.add_parser(
             name, help=purpose, description=f"{purpose.capitalize()}."
@@ -103,6 +103,7 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
     test("--test", type=Path, metavar="FILE", help="also evaluate on this file")
     test("-u", dest="unseen", action="store_true", help="also evaluate on the .test beside DATA")
     add("-o", "--output", type=Path, metavar="MODEL", help="save the model to this file")
+    add("--report", type=Path, metavar="FILE", help="also write the report as one HTML page")
     add(
         "--lines",
         type=commands.count,
@@ -182,6 +183,7 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, metavar="FILE", help="write here (default: standard output)")
     add("--id", metavar="COLUMN", help="copy this column to the output")
     add("--probabilities", action="store_true", help="add each class's probability")
+    add("--explain", action="store_true", help="add each row's path, in words")
     commands.add_table_options(parser, kinds=False)
     commands.add_runtime_options(parser)
 
@@ -190,8 +192,12 @@ def _show_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="a file that fit saved")
     add("-o", "--output", type=Path, metavar="FILE", help="write here (default: standard output)")
-    add("--format", choices=["text", "json", "sql"], help="(default: by -o's suffix, else text)")
+    formats = ["text", "json", "dot", "svg", "html", "sql"]
+    add("--format", choices=formats, help="(default: by -o's suffix, else text)")
     add("--json", dest="format", action="store_const", const="json", help="as --format json")
+    add("--tree", type=positive_int, metavar="N", help="only the Nth of boosted trees")
+    add("--max-nodes", type=positive_int, metavar="N", help="fold DOT or SVG to N nodes")
+    add("--test", type=Path, metavar="FILE", help="evaluate on this file, in the HTML")
     add = parser.add_argument_group("SQL").add_argument
     add("--table", action="append", metavar="NAME", help="to score; repeat it for SCHEMA, NAME")
     add("--id", metavar="COLUMN", help="copy this column to the result")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from c45.actions import options_of, read_cases, read_test
 from c45.boosted import Boosting
+from c45.show import write_report
 from skel.mining import commands
 from skel.mining.output import json_text
 from skel.mining.terminal import progress_bar
@@ -47,6 +48,8 @@ def fit_boosted(
             model.save(args.output)
         progress("evaluating", 1)
         summary = summarise_boosted(str(data), cases, model, test)
+    if args.report:
+        write_report(args.report, model, summary, summary["boosted"])
     if args.output:
         summary["model_file"] = str(args.output)
     if args.json:

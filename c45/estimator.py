@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 from c45.base import BaseClassifier
 from c45.boost_estimator import C45BoostClassifier
 from c45.boosted import BoostedModel
+from c45.estimator_views import TreeExporting
 from c45.loading import load_model
 from c45.model import TreeModel
 from c45.options import Options
-from c45.sql.terms import TableName
 from c45.training import Cases, train
 
 if TYPE_CHECKING:
     from c45.sources import SpreadCases
 
 
-class C45Classifier(BaseClassifier):
+class C45Classifier(TreeExporting, BaseClassifier):
     """Quinlan's C4.5 decision tree, grown in parallel.
 
     `X` is a pandas, polars or Dask frame, or an array. Text, boolean and categorical columns are
@@ -60,6 +60,12 @@ class C45Classifier(BaseClassifier):
         The classes, sorted as scikit-learn's scorers expect. `predict_proba` follows this order.
     model_ : TreeModel
         The tree and its schema, with `n_nodes`, `n_leaves` and `depth`.
+    feature_importances_ : ndarray
+        Each column's share of the information that the tests gain.
+    attribute_usage_ : dict
+        The share of training cases whose path tests each column.
+    notices_ : list
+        The columns that were empty, constant or like an ID. `fit` warns of them too.
     n_features_in_ : int
     feature_names_in_ : ndarray
         Only if `X` had named columns.
@@ -110,15 +116,6 @@ class C45Classifier(BaseClassifier):
         self.task_nodes = task_nodes
         self.parallel_cases = parallel_cases
         self.largest_first = largest_first
-
-    def to_sql(
-        self, table: TableName = "data", *, id: str | None = None, probabilities: bool = False
-    ) -> str:
-        """Return a SELECT that gives each row of `table` its `prediction`, as `predict` does.
-
-        It can also copy an `id` column, and add a `probability_CLASS` column for each class.
-        """
-        return self._fitted().to_sql(table, id=id, probabilities=probabilities)
 
     def _train(self, cases: Cases | SpreadCases, options: Options) -> TreeModel:
         return train(cases, options).final

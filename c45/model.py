@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from c45 import export, text
+from c45.notices import notices_from_file, notices_to_file
 from c45.predictor import Predictor, options_from_file
-from c45.sql.terms import TableName
-from c45.sql.trees import tree_sql
 from c45.tree import Tree
 from c45.tree_file import tree_from_file
+from c45.views import TreeViews
 from skel.mining.model_file import ModelFile, read_model, write_model
 
 if TYPE_CHECKING:
@@ -23,11 +23,16 @@ KIND = "c45-tree"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TreeModel(Predictor):
+class TreeModel(TreeViews, Predictor):
     tree: Tree
 
     def __repr__(self) -> str:
         return f"<TreeModel of {self.target.name!r}: {self.n_nodes:,} nodes>"
+
+    @property
+    def members(self) -> list[TreeModel]:
+        """The trees that vote, as a boosted model has them: here, this one alone."""
+        return [self]
 
     @property
     def n_nodes(self) -> int:
@@ -57,14 +62,9 @@ class TreeModel(Predictor):
     def to_text(self) -> str:
         return "".join(f"{line}\n" for line in text.tree_lines(self))
 
-    def to_sql(
-        self, table: TableName = "data", *, id: str | None = None, probabilities: bool = False
-    ) -> str:
-        return tree_sql(self, table, id, probabilities)
-
     def save(self, path: str | PathLike[str]) -> None:
-        arrays = self.tree._asdict()
-        write_model(path, ModelFile(KIND, self.schema, self.target, self.parameters, arrays))
+        content = self.parameters, self.tree._asdict(), notices_to_file(self.notices)
+        write_model(path, ModelFile(KIND, self.schema, self.target, *content))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> TreeModel:
@@ -72,4 +72,5 @@ class TreeModel(Predictor):
 
     @classmethod
     def from_file(cls, file: ModelFile) -> TreeModel:
-        return cls(file.schema, file.target, options_from_file(file), tree_from_file(file))
+        options, tree = options_from_file(file), tree_from_file(file)
+        return cls(file.schema, file.target, options, tree, notices=notices_from_file(file))

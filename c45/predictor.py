@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from c45 import weighting
 from c45.identifiers import ID_ROWS
+from c45.notices import Notice
 from c45.options import Options
 from skel.mining.model_file import ModelFile
 from skel.tables import Column, Schema, Table, class_array, encode_as
@@ -27,6 +28,7 @@ class Predictor(ABC):
     schema: Schema
     target: Column
     options: Options
+    notices: tuple[Notice, ...] = field(default=(), kw_only=True)  # on the training columns
 
     @abstractmethod
     def _lay_out(self) -> Classifier:

@@ -8,6 +8,7 @@ import numpy as np
 
 from c45.conditions import number_text
 from c45.model import TreeModel
+from c45.notices import Notice, sentences, unseen_sentences
 from c45.text import tree_lines
 from skel.mining.confusion import print_confusion
 from skel.mining.terminal import Page, percent, printable
@@ -29,11 +30,21 @@ def print_report(
     _table(page, summary, target_named)
     _columns(page, summary["columns"], summary["train"]["rows"])
     _tree(page, model, _TERMINAL_LINES if lines is None and page.is_terminal else lines or None)
+    print_notices(page, summary)
     _errors(page, summary)
     _confusion(page, summary)
     if "model_file" in summary:
         page.lines(["", f"Saved the model as {printable(summary['model_file'])}"], indent=0)
     page.lines([""])
+
+
+def print_notices(page: Page, summary: Summary) -> None:
+    found = sentences(Notice(**notice) for notice in summary["notices"])
+    if test := summary.get("test"):
+        found += unseen_sentences(test["file"], test["unseen_levels"])
+    if found:
+        page.heading("Notices")
+        page.lines(printable(f"{line[0].upper()}{line[1:]}.") for line in found)
 
 
 def _table(page: Page, summary: Summary, target_named: bool) -> None:

@@ -1,14 +1,18 @@
-"""`c45 show`: a saved model in one of its formats."""
+"""`c45 show`: a saved model in one of its formats. Also the `--report` of the commands that fit."""
 
 from __future__ import annotations
 
 import argparse
 import sys
+from pathlib import Path
 from typing import Any
 
-from skel.mining.output import atomic_write, json_text
+import numpy as np
+
+from c45.webpage.evaluation import Evaluation
+from skel.mining.output import atomic_write, check_output, json_text
 from skel.mining.terminal import printable
-from skel.tables import DataError
+from skel.tables import DataError, open_table
 
 _FORMAT_OF_SUFFIX = {
     ".json": "json",
@@ -19,27 +23,34 @@ _FORMAT_OF_SUFFIX = {
     ".htm": "html",
     ".sql": "sql",
 }
+_UNWRITTEN_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf")
 # Each of these options, and the formats that take it.
-_OPTIONS = {"table": ["sql"], "id": ["sql"], "probabilities": ["sql"]}
+_OPTIONS = {
+    "table": ["sql"],
+    "id": ["sql"],
+    "probabilities": ["sql"],
+    "max_nodes": ["dot", "svg"],
+    "test": ["html"],
+}
 
 
 def show_model(model: Any, args: argparse.Namespace) -> None:
     """Write `model.to_FORMAT()` to the output file, whose suffix may choose the format."""
-    suffix = args.output.suffix.lower() if args.output else ""
-    format = args.format or _FORMAT_OF_SUFFIX.get(suffix, "text")
+    format = args.format or _format_of(args.output)
     options = {name: value for name in _OPTIONS if (value := getattr(args, name)) is not None}
     for name in options:
         if format not in _OPTIONS[name]:
-            raise DataError(f"--{name} is for --format {' or '.join(_OPTIONS[name])}")
+            flag = name.replace("_", "-")
+            raise DataError(f"--{flag} is for --format {' or '.join(_OPTIONS[name])}")
+    model = model if args.tree is None else _member(model, args.tree)
     if format == "json":
         text = json_text(model.to_dict()) + "\n"
-    elif not hasattr(model, f"to_{format}"):
-        raise DataError(f"boosted trees have no one tree to show as {format}; use text or json")
+    elif args.test:
+        text = model.to_html([_evaluate(model, args.test)])
     else:
         text = getattr(model, f"to_{format}")(**options)
     if args.output:
-        with atomic_write(args.output) as stream:
-            stream.write(text.encode())
+        _write(args.output, text)
     elif format == "text":
         print(text, end="")
     elif sys.stdout.isatty() and any(line != printable(line) for line in text.split("\n")):
@@ -47,3 +58,54 @@ def show_model(model: Any, args: argparse.Namespace) -> None:
     else:  # an export is UTF-8 and keeps its line ends, whatever the locale
         sys.stdout.flush()
         sys.stdout.buffer.write(text.encode())
+
+
+def check_report(args: argparse.Namespace, inputs: list[Path]) -> None:
+    check_output(args.report, inputs)
+    if args.report and args.output and args.report.resolve() == args.output.resolve():
+        raise DataError(f"{args.report} cannot be both the model and the report")
+
+
+def write_report(path: Path, model: Any, summary: dict[str, Any], facts: dict[str, Any]) -> None:
+    """`facts` is the part of a fit's summary that has the model's confusion matrices."""
+    evaluations = [
+        Evaluation(
+            name,
+            summary[sample]["file"],
+            summary[sample]["rows"],
+            np.array(facts[f"{sample}_confusion"]),
+            summary[sample].get("unseen_levels", {}),
+            summary[sample].get("unseen_classes", {}),
+        )
+        for sample, name in (("test", "Test"), ("train", "Training"))
+        if sample in summary
+    ]
+    _write(path, model.to_html(evaluations))
+
+
+def _format_of(path: Path | None) -> str:
+    suffix = path.suffix.lower() if path else ""
+    if suffix in _UNWRITTEN_SUFFIXES:
+        raise DataError(f"show cannot write {suffix}; write .svg, or use plot() in Python")
+    return _FORMAT_OF_SUFFIX.get(suffix, "text")
+
+
+def _member(model: Any, number: int) -> Any:
+    members = getattr(model, "members", ())
+    if number > len(members):
+        raise DataError(f"there is no tree {number}: this model has {len(members):,}")
+    return members[number - 1]
+
+
+def _evaluate(model: Any, path: Path) -> Evaluation:
+    from c45.samples import HeldOut
+
+    test = HeldOut(open_table(path), model.schema, model.target)
+    tally = test.tally([model])
+    unseen = test.unseen_levels, tally.unseen_classes
+    return Evaluation("Test", test.name, tally.n_rows, tally.confusions[0], *unseen)
+
+
+def _write(path: Path, text: str) -> None:
+    with atomic_write(path) as stream:
+        stream.write(text.encode())

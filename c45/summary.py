@@ -25,6 +25,7 @@ def summarise(
         "target": cases.target.name,
         "classes": list(cases.target.levels),
         "columns": _columns(cases.table.n_missing(), models.final),
+        "notices": [notice._asdict() for notice in models.final.notices],
         "train": _sample(file, tallies["train"]),
     }
     if test is not None:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import heapq
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from c45.conditions import branch_conditions
+from c45.outline import children, opened, subtree_sizes
 from skel.mining.terminal import printable
 from skel.tables.problems import counted
 
@@ -36,13 +36,11 @@ class _Printer:
     def __init__(self, model: TreeModel, width: int, most_lines: int | None, style: Style) -> None:
         self.model, self.width, self.style = model, width, style
         tree = model.tree
-        self.first_child, self.n_branches = tree.first_child.tolist(), tree.n_branches.tolist()
+        self.n_branches = tree.n_branches.tolist()
         self.cases, self.errors = tree.cases.tolist(), tree.errors.tolist()
         self.classes = [printable(level) for level in model.target.levels]
-        self.is_open = [count > 0 for count in self.n_branches]
-        self.sizes: list[int] = []
-        if most_lines is not None and model.n_nodes - 1 > most_lines:
-            self._fold(most_lines)
+        self.is_open = opened(tree, most_lines)
+        self.sizes = [] if most_lines is None else subtree_sizes(tree)
 
     def lines(self) -> Iterator[str]:
         if not self.is_open[0]:
@@ -71,15 +69,12 @@ class _Printer:
                 path.append(iter(below))
                 yield line
 
-    def _children(self, node: int) -> range:
-        return range(self.first_child[node], self.first_child[node] + self.n_branches[node])
-
     def _branches(self, node: int) -> list[tuple[int, str]]:
         conditions = [
             f"{condition}{':' if condition.operator == 'in' else ' :'}"
             for condition in branch_conditions(self.model, node)
         ]
-        branches = zip(self._children(node), conditions, strict=True)
+        branches = zip(children(self.model.tree, node), conditions, strict=True)
         return sorted(branches, key=lambda branch: self.is_open[branch[0]])
 
     def _overruns(self, branches: list[tuple[int, str]], depth: int) -> bool:
@@ -98,18 +93,3 @@ class _Printer:
         if self.n_branches[node]:
             remark += f" [+{counted(self.sizes[node] - 1, 'node')}]"
         return f"{label} {style(remark, 'dim')}"
-
-    def _fold(self, most_lines: int) -> None:
-        """Open the root, and then the heaviest tests whose branches still fit."""
-        self.sizes = [1] * len(self.cases)
-        for node in reversed(range(len(self.sizes))):
-            self.sizes[node] += sum(self.sizes[child] for child in self._children(node))
-        self.is_open = [False] * len(self.sizes)
-        waiting = [(0.0, 0)]
-        while waiting:
-            _, node = heapq.heappop(waiting)
-            if node == 0 or 0 < self.n_branches[node] <= most_lines:
-                self.is_open[node] = True
-                most_lines -= self.n_branches[node]
-                for child in self._children(node):
-                    heapq.heappush(waiting, (-self.cases[child], child))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from c45.identifiers import count_levels, renumbered, testable
 from c45.learn import Trees, learn, quietly
 from c45.model import TreeModel
+from c45.notices import find_notices
 from c45.options import Options
 from c45.program.sample import Problem, Sample
 from c45.tree import Tree, distributions
@@ -92,9 +93,11 @@ def train(cases: Cases | SpreadCases, options: Options, progress: Progress | Non
     attributes = cases.testable()
     trees = cases.learn(attributes, options, progress)
     unpruned = tree_model(schema, target, replace(options, prune=False), trees.unpruned, attributes)
+    notices = find_notices(cases.table)
     if trees.pruned is None:
-        return Models(unpruned, None)
-    return Models(unpruned, tree_model(schema, target, options, trees.pruned, attributes))
+        return Models(replace(unpruned, notices=notices), None)
+    pruned = tree_model(schema, target, options, trees.pruned, attributes)
+    return Models(unpruned, replace(pruned, notices=notices))
 
 
 def tree_model(

@@ -1,148 +1,117 @@
-"""A tree as one query that agrees with `predict`, unknown values included.
+"""A tree, or several that vote, as one query that agrees with `predict`.
 
 A row with an unknown value follows every branch, so nested CASEs alone would have to repeat each
 subtree, and SQLite cannot parse them past about 15 deep. Here they take a row as far as it goes
 for certain, which is mostly to a leaf. A recursive query walks the rest, a test at each step.
-
-Tests are numbered from 1, and leaves after them. A row at -N could not answer test N.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from c45.conditions import branch_conditions
 from c45.sql.terms import Source, TableName, class_literals, identifier, number, output_names
-from c45.tree import LEAF, distributions
-from skel.tables import DataError
+from c45.sql.walk import Walk
 
-if TYPE_CHECKING:
-    from c45.model import TreeModel
-
-_MOST_NESTED = 8  # leaves room on SQLite's parser stack for a query around this one
-_FAN = 16  # a step finds its test among this many, then among this many, and so on
 _TIE = 1e-10  # as in `predict`, whose module would load numba
 
 
-def tree_sql(
-    model: TreeModel, table: TableName = "data", id: str | None = None, probabilities: bool = False
-) -> str:
-    if probabilities and model.merits is not None:
-        raise DataError("with costs among more than two classes, the SQL has no probabilities")
-    walk = _Walk(model, table, id)
+def trees_sql(model: Any, table: TableName, id: str | None, probabilities: bool) -> str:
+    """`model` has `members`. If it has `votes` too, their sums are log-probabilities."""
+    votes, merits = getattr(model, "votes", None), getattr(model, "merits", None)
+    walk = Walk(model.members, table, id)
     source, p, classes = walk.source, walk.source.prefix, model.target.levels
     keys = source.row if source.id is None else f"{source.row}, {source.id}"
-    carried = ", ".join([keys, *(identifier(column.name) for column in source.columns)])
+    stages = _scores(walk, keys, votes)
+    if votes is not None and (probabilities or merits is not None):
+        stages |= _softmax(source, keys)
+    stages |= _ranking(source, keys, [*stages][-1], merits)
+
     labels = "".join(f" WHEN {k} THEN {label}" for k, label in enumerate(class_literals(classes)))
     outputs = [] if id is None else [(id, f"{source.id}")]
-    winner = f"MIN(CASE WHEN {p}score >= {p}best - {_TIE} THEN {p}class END)"
     outputs += [("prediction", f"CASE {p}winner{labels} END")]
-    totals = [f"{winner} AS {p}winner"]
+    totals = [f"MIN(CASE WHEN {p}merit >= {p}best - {_TIE} THEN {p}class END) AS {p}winner"]
     for k, level in enumerate(classes if probabilities else ()):
         totals += [f"SUM(CASE {p}class WHEN {k} THEN {p}score ELSE 0 END) AS {p}{k}"]
         outputs += [(f"probability_{level}", f"{p}{k}")]
     names, values = zip(*outputs, strict=True)
     selected = map("{} AS {}".format, values, output_names(names))
+    steps = ",\n".join(f"{name} AS (\n  {query}\n)" for name, query in stages.items())
     return f"""\
 SELECT {", ".join(selected)}
 FROM (
 WITH RECURSIVE
-{p}rows AS (
-  {source.select}
-),
-{p}forks ({p}fork, {p}child, {p}part) AS (VALUES
-{_values(walk.forks())}
-),
-{p}leaves ({p}leaf, {p}class, {p}part) AS (VALUES
-{_values(walk.leaves())}
-),
-{p}walk AS (
-  SELECT {carried}, CAST(1 AS DOUBLE PRECISION) AS {p}share,
-    {walk.descent(0)} AS {p}node
-  FROM {p}rows
-  UNION ALL
-  SELECT {carried}, {p}share * COALESCE({p}part, 1), COALESCE({p}child,
-    {walk.step(range(len(walk.tests)))})
-  FROM {p}walk LEFT JOIN {p}forks ON {p}fork = {p}node
-  WHERE {p}node <= {len(walk.tests)}
-),
-{p}scores AS (
-  SELECT {keys}, {p}class, SUM({p}share * {p}part) AS {p}score,
-    MAX(SUM({p}share * {p}part)) OVER (PARTITION BY {source.row}) AS {p}best
-  FROM {p}walk JOIN {p}leaves ON {p}leaf = {p}node
-  GROUP BY {keys}, {p}class
-)
+{steps}
 SELECT {keys}, {", ".join(totals)}
-FROM {p}scores
+FROM {p}ranking
 GROUP BY {keys}
 ) AS {p}result
 ORDER BY {source.row}
 """
 
 
-class _Walk:
-    def __init__(self, model: TreeModel, table: TableName, id: str | None) -> None:
-        self.model, self.tree = model, model.tree
-        is_leaf = self.tree.attribute == LEAF
-        self.tests = np.flatnonzero(~is_leaf).tolist()
-        self.numbers = (1 + np.argsort(np.argsort(is_leaf, kind="stable"))).tolist()
-        tested = np.unique(self.tree.attribute[~is_leaf])
-        self.source = Source(table, (model.schema[a] for a in tested), id)
-
-    def descent(self, node: int, depth: int = 0) -> str:
-        """Write the node that a row reaches from this one for certain."""
-        if self.tree.attribute[node] == LEAF or depth == _MOST_NESTED:
-            return str(self.numbers[node])
-        margin = "\n" + "  " * (depth + 3)
-        whens = "".join(
-            f"{margin}WHEN {condition} THEN {self.descent(child, depth + 1)}"
-            for child, condition in self._branches(node)
-        )
-        return f"CASE{whens}{margin}ELSE -{self.numbers[node]} END"
-
-    def step(self, tests: range) -> str:
-        """Write the node that follows a row's, which is one of these tests."""
-        node = f"{self.source.prefix}node"
-        if len(tests) > _FAN:
-            size = max(-(-len(tests) // _FAN), _FAN)
-            parts = (tests[start : start + size] for start in range(0, len(tests), size))
-            whens = [f"WHEN {node} <= {part.stop} THEN {self.step(part)}" for part in parts]
-        else:
-            whens = [f"WHEN {node} = {t + 1} THEN {self._answer(self.tests[t])}" for t in tests]
-        return "\n    ".join(["CASE", *whens, "END"]) if whens else "NULL"
-
-    def forks(self) -> Iterator[tuple[int, int, float]]:
-        yield 0, 0, 0.5  # no row meets it: VALUES needs one, and a fraction sets the type
-        cases = self.tree.cases.tolist()
-        for node in self.tests:
-            for child in self._children(node):
-                if cases[child] > 0:
-                    yield -self.numbers[node], self.numbers[child], cases[child] / cases[node]
-
-    def leaves(self) -> Iterator[tuple[int, int, float]]:
-        """Each leaf's probability of each class or, if costs decide, that class's merit."""
-        scores, merits = distributions(self.tree), self.model.merits
-        scores = scores if merits is None else scores @ merits
-        for node in np.flatnonzero(self.tree.attribute == LEAF).tolist():
-            for k in np.flatnonzero(scores[node]).tolist():
-                yield self.numbers[node], k, scores[node, k]
-
-    def _answer(self, node: int) -> str:
-        whens = (f"WHEN {test} THEN {self.numbers[child]}" for child, test in self._branches(node))
-        return f"CASE {' '.join(whens)} ELSE -{self.numbers[node]} END"
-
-    def _children(self, node: int) -> range:
-        first = int(self.tree.first_child[node])
-        return range(first, first + self.tree.n_branches[node])
-
-    def _branches(self, node: int) -> Iterator[tuple[int, str]]:
-        conditions = map(self.source.condition, branch_conditions(self.model, node))
-        return zip(self._children(node), conditions, strict=True)
+def _scores(walk: Walk, keys: str, votes: Any) -> dict[str, str]:
+    """The named queries that lead from the table to each row's total for each class."""
+    source, p = walk.source, walk.source.prefix
+    carried = ", ".join([keys, *(identifier(column.name) for column in source.columns)])
+    stages, rows = {f"{p}rows": source.select}, f"{p}rows"
+    if (n_trees := len(walk.members)) > 1:
+        stages[f"{p}trees ({p}tree)"] = _values((tree,) for tree in range(n_trees))
+        rows += f" CROSS JOIN {p}trees"
+    return stages | {
+        f"{p}forks ({p}fork, {p}child, {p}part)": _values(walk.forks()),
+        f"{p}leaves ({p}leaf, {p}class, {p}part)": _values(walk.leaves(votes)),
+        f"{p}walk": f"""\
+SELECT {carried}, CAST(1 AS DOUBLE PRECISION) AS {p}share,
+    {walk.start()} AS {p}node
+  FROM {rows}
+  UNION ALL
+  SELECT {carried}, {p}share * COALESCE({p}part, 1), COALESCE({p}child,
+    {walk.step(range(len(walk.tests)))})
+  FROM {p}walk LEFT JOIN {p}forks ON {p}fork = {p}node
+  WHERE {p}node <= {len(walk.tests)}""",
+        f"{p}scores": f"""\
+SELECT {keys}, {p}class, SUM({p}share * {p}part) AS {p}score
+  FROM {p}walk JOIN {p}leaves ON {p}leaf = {p}node
+  GROUP BY {keys}, {p}class""",
+    }
 
 
-def _values(rows: Iterable[tuple[int, int, float]]) -> str:
-    cells = [f"({first}, {second}, {number(share)})" for first, second, share in rows]
-    return ",\n".join("  " + ", ".join(cells[at : at + 3]) for at in range(0, len(cells), 3))
+def _softmax(source: Source, keys: str) -> dict[str, str]:
+    p, of_row = source.prefix, f"OVER (PARTITION BY {source.row})"
+    start = f"SELECT {keys}, {p}class,"
+    # PostgreSQL takes an underflow for an error.
+    power = f"CASE WHEN {p}score > -600 THEN EXP({p}score) ELSE 0 END"
+    return {
+        f"{p}gaps": f"{start} {p}score - MAX({p}score) {of_row} AS {p}score FROM {p}scores",
+        f"{p}odds": f"{start} {power} AS {p}score FROM {p}gaps",
+        f"{p}shares": f"{start} {p}score / SUM({p}score) {of_row} AS {p}score FROM {p}odds",
+    }
+
+
+def _ranking(source: Source, keys: str, scores: str, merits: Any) -> dict[str, str]:
+    """Give each class the merit by which it is chosen: its score, unless there are costs."""
+    p, of_row = source.prefix, f"OVER (PARTITION BY {source.row})"
+    if merits is None:
+        return {
+            f"{p}ranking": f"SELECT {keys}, {p}class, {p}score, {p}score AS {p}merit, "
+            f"MAX({p}score) {of_row} AS {p}best\n  FROM {scores}"
+        }
+    cells = ((*pair, merit) for pair, merit in np.ndenumerate(merits))
+    return {
+        f"{p}merits ({p}actual, {p}choice, {p}part)": _values(cells),
+        f"{p}ranking": f"""\
+SELECT {keys}, {p}choice AS {p}class,
+    SUM(CASE {p}actual WHEN {p}choice THEN {p}score ELSE 0 END) AS {p}score,
+    SUM({p}score * {p}part) AS {p}merit, MAX(SUM({p}score * {p}part)) {of_row} AS {p}best
+  FROM {scores} JOIN {p}merits ON {p}actual = {p}class
+  GROUP BY {keys}, {p}choice""",
+    }
+
+
+def _values(rows: Iterable[tuple[float, ...]]) -> str:
+    cells = [f"({', '.join(map(number, row))})" for row in rows]
+    lines = (", ".join(cells[at : at + 3]) for at in range(0, len(cells), 3))
+    return "VALUES\n  " + ",\n  ".join(lines)

@@ -316,7 +316,7 @@ def test_an_id_is_not_read_when_predicting(recwarn):
     X["id"] = [f"r{n}" for n in range(len(X))]
     model, new = C45Classifier().fit(X, y), X.assign(id="new")
     assert np.array_equal(model.predict(new), model.predict(X))
-    assert not recwarn.list
+    assert ["looks like an ID" in str(caught.message) for caught in recwarn] == [True]
     assert model.count_unseen(new) == {"id": {"new": len(X)}}
 
 
@@ -416,4 +416,4 @@ def test_what_cannot_be_done_is_refused(run):
     assert "is for --boost" in run("fit t.csv --learning-rate 0.1", 1)
     assert "must hold numbers" in run("fit t.csv --cost a b much", 1)
     assert json.loads(run("fit t.csv --boost 2 -o m.json --json"))["boosted"]["nodes"] > 2
-    assert "use text or json" in run("show m.json --format sql", 1)
+    assert "shows one tree" in run("show m.json --format svg", 1)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import c45
-from c45 import C45Classifier
+from c45 import C45BoostClassifier, C45Classifier
 from c45.cli import main
 from c45.sql.terms import number
 from skel.tables import DataError
@@ -49,7 +49,7 @@ def test_odd_text_survives_a_file_and_the_query(run, odd_text, tmp_path):
     assert result.to_dict("list") == {"prediction": list(y)}
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_trees_agree_with_predict(run, seed):
     rng = np.random.default_rng(seed)
 
@@ -67,11 +67,15 @@ def test_random_trees_agree_with_predict(run, seed):
         return frame.mask(rng.random(frame.shape) < 0.15)
 
     X, classes = table(6), [["a", "b"], [3, 1, 2], [False, True]][seed % 3]
-    model = C45Classifier(subsets=seed % 2, prune=seed > 3).fit(X, rng.choice(classes, 400))
+    settings = {"subsets": seed % 2, "prune": seed in (4, 5)}
+    settings["costs"] = {(classes[0], classes[1]): 3} if seed in (6, 7, 8, 9) else None
+    model = C45BoostClassifier(3, **settings) if seed > 7 else C45Classifier(**settings)
+    model.fit(X, rng.choice(classes, 400))
     rows = pd.concat([X, table(8)]).assign(key=range(800, 0, -1))
     result = run(model.to_sql(id="key", probabilities=True), rows)
     assert result["key"].tolist() == rows["key"].tolist()
     assert result["prediction"].tolist() == model.predict(rows).tolist()
+    assert run(model.to_sql(), rows).equals(result[["prediction"]])
     np.testing.assert_allclose(result.iloc[:, 2:], model.predict_proba(rows), atol=1e-12)
 
 
@@ -81,7 +85,7 @@ def test_a_very_deep_tree_gives_a_flat_query_of_linear_size(run, chain):
     sql = model.to_sql()
     assert len(sql) < 130 * model.model_.n_nodes
     if run is in_duckdb:  # it takes milliseconds for a step, however few rows there are
-        rows = rows[model.apply(rows) < 100] if hasattr(model, "apply") else rows[:14]
+        rows = rows[model.apply(rows) < 100]
     nested = f"SELECT * FROM (SELECT * FROM ({sql}) AS a) AS b"
     assert run(nested, rows)["prediction"].tolist() == model.predict(rows).tolist()
 

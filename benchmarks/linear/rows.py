@@ -106,8 +106,9 @@ ROWS: dict[str, Row] = {
     **_single("gd4", 20, Entrant("skglm", 1e-7)),
     **_single("gd4", 100, Entrant("skglm", 1e-7)),
     **_single("equi_0.5", 100, *_RIVALS, table="correlated"),
-    **_single("equi_0.9", 100, *_RIVALS, table="correlated"),
-    **_single("auto_0.99", 100, *_RIVALS, table="correlated"),
+    # LARS leads on the row above, and unlike coordinate descent is not slowed by more correlation.
+    **_single("equi_0.9", 100, Entrant("lars"), table="correlated"),
+    **_single("auto_0.99", 100, Entrant("lars"), table="correlated"),
     **_cv("small_dense", *_CV_RIVALS),
     **_cv("small_sparse", *_CV_RIVALS),
     **_cv("tall", _CV_RIVALS[0]),  # celer has no Gram solver, and takes minutes

@@ -59,10 +59,15 @@ def boost(names: list[str]) -> None:
 
 def tuned(_: list[str]) -> None:
     training = split(TABLES["adult"]())
-    grid = {"min_cases": [25, 60, 150], "confidence": [0.01, 0.05, 0.25]}
-    best = c45.cross_validate(*training, folds=5, boost=10, **grid).best
+    grid = {"min_cases": [15, 30, 60], "confidence": [0.001, 0.01, 0.05]}
+    results = [
+        c45.cross_validate(*training, folds=5, boost=10, subsets=subsets, **grid)
+        for subsets in (False, True)
+    ]
+    best = min((result.best for result in results), key=lambda score: score.error)
+    label = "adult, min_cases={min_cases:g}, confidence={confidence:g}, subsets={subsets}"
+    label = label.format(**best.parameters)
     row(*BOOST_HEADER)
-    label = f"adult, -m {best.parameters['min_cases']:g} -c {100 * best.parameters['confidence']:g}"
     beside_c50("adult", label, c45.C45BoostClassifier(**best.parameters))
 
 

@@ -27,8 +27,8 @@ class C45BoostClassifier(TreeExporting, BaseClassifier):
     learning_rate : float, default=1
         How much of each tree's votes to count. Less needs more rounds.
     min_cases : float, optional
-        By default, a third of the square root of the number of cases, and at least 2.
-    confidence : float, default=0.05
+        By default, a sixth of the square root of the number of cases, and at least 2.
+    confidence : float, default=0.01
 
     Attributes
     ----------

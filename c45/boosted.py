@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from c45.predict import Classifier
 
 KIND = "c45-boost"
-CONFIDENCE = 0.05  # the default: trees that vote do best when pruned hard
+CONFIDENCE = 0.01  # the default: trees that vote do best when pruned hard
 Floats = NDArray[np.float64]
 
 

@@ -61,7 +61,7 @@ def boost_sorted(
     columns, n_levels, labels, n_classes, first_weights = sample.problem
     total_weight = sample.problem.total_weight
     if boosting.auto_min_cases:
-        options = replace(options, min_cases=max(2, round(math.sqrt(total_weight) / 3)))
+        options = replace(options, min_cases=max(2, round(math.sqrt(total_weight) / 6)))
     table = skel.share(sample.under(options).table)
     own_cells, margins = np.arange(len(labels)) * n_classes + labels, np.zeros(len(labels))
     trees, all_votes = [], []

@@ -85,7 +85,7 @@ def _cv_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _boost_options(parser: argparse.ArgumentParser) -> None:
-    defaults = "-m is then a third of the square root of the rows by default, and -c is 5"
+    defaults = "-m is then a sixth of the square root of the rows by default, and -c is 1"
     add = parser.add_argument_group("boosting", defaults).add_argument
     add("--boost", type=positive_int, metavar="N", help="grow N trees that vote")
     add(

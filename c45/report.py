@@ -114,13 +114,13 @@ def _errors(page: Page, summary: Summary) -> None:
     rows = []
     for stage in ("unpruned", "pruned")[: 1 + pruned]:
         facts = summary[stage]
-        estimate = facts.get("estimated_errors")
+        estimate = facts.get("estimated_error_rate")
         rows.append(
             [
                 stage,
                 *(f"{facts[size]:,}" for size in ("nodes", "leaves", "depth")),
                 errors(facts, "train"),
-                *["" if estimate is None else percent(estimate, summary["train"]["rows"])] * pruned,
+                *["" if estimate is None else percent(estimate, 1)] * pruned,
                 *([errors(facts, "test")] if tested else []),
             ]
         )

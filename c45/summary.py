@@ -63,6 +63,7 @@ def _judge(model: TreeModel, index: int, tallies: dict[str, Tally]) -> dict[str,
     facts: dict[str, Any] = {"nodes": model.n_nodes, "leaves": model.n_leaves, "depth": model.depth}
     if model.options.prune:
         facts["estimated_errors"] = float(model.tree.errors[0])
+        facts["estimated_error_rate"] = float(model.tree.errors[0] / model.tree.cases[0])
     for name, tally in tallies.items():
         confusion = tally.confusions[index]
         facts[f"{name}_errors"] = tally.n_rows - int(confusion.trace())

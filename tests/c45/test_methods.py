@@ -411,6 +411,11 @@ def test_flags_fit_show_and_predict_as_python_does(run, flags, model):
     assert run("predict m.json t.csv").split()[1:] == model.predict(X).tolist()
 
 
+def test_the_estimate_is_a_share_of_the_weight(run):
+    tree = C45Classifier(class_weight={"b": 9}).fit(*from_file()).model_.tree
+    assert f"{tree.errors[0] / tree.cases[0]:.1%}" in run("fit t.csv --class-weight b 9")
+
+
 def test_what_cannot_be_done_is_refused(run):
     assert "cannot be combined" in run("fit t.csv --boost 2 -t 2", 1)
     assert "is for --boost" in run("fit t.csv --learning-rate 0.1", 1)

@@ -17,6 +17,7 @@ from c45.boosting import boost_sorted
 from c45.identifiers import count_levels
 from c45.learn import Report, finished, grow, pruned, quietly, with_thresholds
 from c45.model import TreeModel
+from c45.notices import find_notices, sentences
 from c45.options import Options
 from c45.program.sample import Sample
 from c45.training import Cases, encode_cases, tree_model
@@ -28,6 +29,7 @@ from skel.tables import Column, Table
 from skel.tables.frames import single_column, split_columns, values_of
 from skel.tables.levels import Coded, recode
 from skel.tables.partitioned import is_partitioned
+from skel.tables.problems import warn
 
 Model = TreeModel | BoostedModel
 
@@ -82,7 +84,7 @@ def cross_validate(
     Lists for `min_cases` and `confidence` compare every combination on the same folds. `boost` is
     a number of rounds. Defaults and other `options` are those of the estimators.
 
-    >>> X, y = [[size] for size in range(40)], ["small"] * 20 + ["large"] * 20
+    >>> X, y = [[size / 4] for size in range(40)], ["small"] * 20 + ["large"] * 20
     >>> result = cross_validate(X, y, folds=4, min_cases=[2, 20])
     >>> result.best.parameters["min_cases"], result.best.nodes, result.scores[1].error
     (2.0, 3.0, 0.5)
@@ -132,6 +134,8 @@ def validate(
     for fold, rows in enumerate(held_out):
         fold_of[rows] = fold
 
+    for sentence in sentences(find_notices(cases.table)):
+        warn(sentence)
     report("Sorting", 0)
     attributes = cases.testable()
     sample = Sample.sort(cases.problem(attributes, plan.settings[0]), plan.settings[0])

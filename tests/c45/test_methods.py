@@ -3,6 +3,7 @@
 import json
 import math
 import sqlite3
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from skel.mining.model_file import checksum
 from . import naive
 from .test_against_naive import as_frame, assert_same, fit_fast, random_problem
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*levels that training did not")
+pytestmark = pytest.mark.filterwarnings("ignore::skel.tables.problems.DataWarning")
 
 
 def table(n_rows=400, seed=0, n_classes=3):
@@ -311,7 +312,14 @@ def test_an_id_column_changes_nothing(model):
     assert len(set(model.fit(X[["id"]], y).predict(X))) == 1
 
 
-def test_an_id_is_not_read_when_predicting(recwarn):
+def test_cross_validation_names_an_id_and_passes_over_it():
+    X, y = table()
+    with pytest.warns(UserWarning, match="'id' looks like an ID"):
+        result = c45.cross_validate(X.assign(id=X.index.astype(str)), y, subsets=True)
+    assert result.to_dict() == c45.cross_validate(X, y, subsets=True).to_dict()
+
+
+def test_an_id_is_not_read_when_predicting():
     X, y = table()
     X["id"] = [f"r{n}" for n in range(len(X))]
     model, new = C45Classifier().fit(X, y), X.assign(id="new")

@@ -32,6 +32,7 @@ class Evaluation:
     confusion: NDArray[Any]
     unseen_levels: dict[str, dict[Level, int]] = field(default_factory=dict)
     unseen_classes: dict[Level, int] = field(default_factory=dict)
+    basis: str = ""  # follows the word "errors", if they were not counted by classifying rows
 
     @classmethod
     def of_rows(cls, model: Any, X: Any, y: Any) -> Evaluation:
@@ -41,16 +42,17 @@ class Evaluation:
         return cls("Test", "the given rows", rows.n_rows, confusion, rows.unseen, unseen)
 
     @classmethod
-    def of_counts(cls, labels: NDArray[Any], counts: NDArray[Any], holders: str) -> Evaluation:
+    def of_counts(cls, labels: NDArray[Any], counts: NDArray[Any], holder: str) -> Evaluation:
         """From the class and the training counts of each leaf or rule."""
         by_label = np.zeros((counts.shape[1], counts.shape[1]))
         np.add.at(by_label, labels, counts)
-        return cls("Training", f"the cases as the {holders} hold them", counts.sum(), by_label.T)
+        source = f"the cases as each {holder} holds them"
+        return cls("Training", source, counts.sum(), by_label.T, basis=f" by {holder}")
 
     @classmethod
     def of_leaves(cls, tree: Tree) -> Evaluation:
         leaves = tree.n_branches == 0
-        return cls.of_counts(tree.label[leaves], tree.counts[leaves], "leaves")
+        return cls.of_counts(tree.label[leaves], tree.counts[leaves], "leaf")
 
     @property
     def n_errors(self) -> float:
@@ -89,7 +91,7 @@ class Evaluation:
         ]
         wrong = f"{weight_text(self.n_errors)} wrong of {weight_text(self.n_rows)}"
         return (
-            f'<div class="sample"><h3>{self.name}: {text(self.error_rate)} errors</h3>'
+            f'<div class="sample"><h3>{self.name}: {text(self.error_rate)} errors{self.basis}</h3>'
             + remark(text(f"{wrong}, in {self.source}"))
             + table([*header, "Cases", "Recall", "Precision"], rows, "matrix")
             + "</div>"

@@ -73,7 +73,8 @@ def trees_page(model: Any, members: Sequence[TreeModel], evaluations: Sequence[E
 def page(model: Any, content: Content, evaluations: Sequence[Evaluation]) -> str:
     title, script = f"{content.kind} for {text(model.target.name)}", asset("report.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    figures = {f"{e.name.lower()} errors": e.error_rate for e in evaluations} | content.sizes
+    figures = {f"{e.name.lower()} errors{e.basis}": e.error_rate for e in evaluations}
+    figures |= content.sizes
     tiles = (f"<div><b>{text(value)}</b>{name}</div>" for name, value in figures.items())
     notices = sentences(model.notices) + [line for e in evaluations for line in e.notices()]
     items = "".join(f"<li>{text(line[0].upper() + line[1:])}.</li>" for line in notices)

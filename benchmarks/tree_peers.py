@@ -27,7 +27,7 @@ x <- table[-ncol(table)]
 y <- table[[ncol(table)]]
 control <- C5.0Control(subset = as.logical(arguments[4]))
 model <- C5.0(x[rows, ], y[rows], rules = TRUE, control = control)
-cat(tail(strsplit(model$output, "\\n")[[1]], 3), "\n")
+cat(tail(strsplit(model$output, "\\n")[[1]], 3), "\\n")
 cat(model$size, mean(predict(model, x[-rows, ]) != y[-rows]))
 """
 

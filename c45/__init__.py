@@ -13,12 +13,16 @@ if TYPE_CHECKING:
     from c45.crossval import cross_validate
     from c45.estimator import C45Classifier, load
     from c45.model import TreeModel
+    from c45.rules.estimator import C45RulesClassifier
+    from c45.rules.model import RulesModel
 
 __all__ = [
     "BoostedModel",
     "C45BoostClassifier",
     "C45Classifier",
+    "C45RulesClassifier",
     "Options",
+    "RulesModel",
     "TreeModel",
     "cross_validate",
     "load",
@@ -28,6 +32,8 @@ _MODULES = {
     "BoostedModel": "boosted",
     "C45BoostClassifier": "boost_estimator",
     "C45Classifier": "estimator",
+    "C45RulesClassifier": "rules.estimator",
+    "RulesModel": "rules.model",
     "TreeModel": "model",
     "cross_validate": "crossval",
     "load": "estimator",

@@ -12,6 +12,7 @@ import pandas as pd
 from c45 import boosted
 from c45.loading import load_model
 from c45.options import BALANCED, Options
+from c45.rules.model import require_rules
 from c45.show import check_report, show_model, write_report
 from skel.mining import commands
 from skel.mining.output import check_output, json_text
@@ -121,9 +122,11 @@ def read_test(path: Path, cases: Cases | SpreadCases, args: argparse.Namespace) 
 def predict(args: argparse.Namespace) -> None:
     check_output(args.output, [args.model, *input_files(args.data)])
     model = load_model(args.model)
+    if args.rule:
+        require_rules(model)
     files = open_table(args.data, **commands.table_options(args, scoring=True))
     on_terminal = is_terminal(args.output)
-    extras = args.id, args.probabilities, args.explain
+    extras = args.id, args.probabilities, args.explain, args.rule
     work = functools.partial(_predictions, model, *extras, on_terminal)
     with commands.runtime(args), progress_bar(shown=not on_terminal) as progress:
         runs = TableStream(files, model.schema).map(
@@ -139,6 +142,7 @@ def _predictions(
     id: str | None,
     in_full: bool,
     explain: bool,
+    rule: bool,
     on_terminal: bool,
     frame: Frame,
     table: Table,
@@ -149,6 +153,8 @@ def _predictions(
     columns: dict[str, Any] = {
         "prediction": pd.Categorical.from_codes(model.choose(probabilities), classes)
     }
+    if rule:
+        columns["rule"] = require_rules(model).apply(table)
     if in_full:
         columns |= {f"probability_{name}": probabilities[:, k] for k, name in enumerate(classes)}
     if explain:

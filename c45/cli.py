@@ -16,9 +16,10 @@ examples:
   c45 fit loans.csv --target repaid --ignore id -s
   c45 fit adult.data --boost 10 -u
   c45 cv loans.csv --target repaid -m 2,10,25 -c 10,25
+  c45 rules adult.data -u --max-rules 20
   c45 predict adult.json people.csv -o predictions.csv
   c45 show adult.json --test adult.test -o adult.html"""
-_MODULES = {"cv": "c45.ensemble_actions"}
+_MODULES = {"cv": "c45.ensemble_actions", "rules": "c45.rules.command"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,6 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, purpose, add_options in (
         ("fit", "grow and prune a tree, and report on it", _fit_options),
         ("cv", "estimate the error on new rows by cross-validation", _cv_options),
+        ("rules", "draw a list of if-then rules from a tree", _rules_options),
         ("predict", "classify the rows of a table, as CSV", _predict_options),
         ("show", "print, draw or export a saved model", _show_options),
     ):
@@ -96,21 +98,39 @@ def _boost_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _fit_options(parser: argparse.ArgumentParser) -> None:
+def _report_options(parser: argparse.ArgumentParser, lines: str) -> None:
     _source_options(parser)
     add = parser.add_argument
     test = parser.add_mutually_exclusive_group().add_argument
     test("--test", type=Path, metavar="FILE", help="also evaluate on this file")
     test("-u", dest="unseen", action="store_true", help="also evaluate on the .test beside DATA")
     add("-o", "--output", type=Path, metavar="MODEL", help="save the model to this file")
-    add("--report", type=Path, metavar="FILE", help="also write the report as one HTML page")
-    add(
-        "--lines",
-        type=commands.count,
-        metavar="N",
-        help="fold the tree to N lines; 0 prints it whole (default: 40 on a terminal, else 0)",
-    )
+    add("--lines", type=commands.count, metavar="N", help=f"{lines}; 0 for no limit")
     commands.add_json_option(parser)
+
+
+def _rules_options(parser: argparse.ArgumentParser) -> None:
+    _report_options(parser, "print N lines of the most used rules (default: 60 on a terminal)")
+    add = parser.add_argument_group("choosing the rules").add_argument
+    add("--max-rules", type=positive_int, metavar="N", help="keep only the N most useful")
+    add(
+        "--rule-cost",
+        type=_number(0, 10**6),
+        metavar="COST",
+        help="of a rule against its exceptions; more keeps fewer (default: 0.25 to 0.5, by size)",
+    )
+    _growth_options(parser)
+    _weight_options(parser, costs=False)
+    commands.add_table_options(parser)
+    commands.add_runtime_options(parser)
+    parser.set_defaults(task_depth=None, task_nodes=None, parallel_cases=None)
+    parser.set_defaults(cost=None, batch=True, seed=0)
+
+
+def _fit_options(parser: argparse.ArgumentParser) -> None:
+    _report_options(parser, "fold the tree to N lines (default: 40 on a terminal)")
+    add = parser.add_argument
+    add("--report", type=Path, metavar="FILE", help="also write the report as one HTML page")
     _tree_options(parser)
     _boost_options(parser)
     commands.add_table_options(parser)
@@ -123,7 +143,7 @@ def _fit_options(parser: argparse.ArgumentParser) -> None:
         add(flag, type=positive_int, metavar="N", help=meaning)
 
 
-def _tree_options(parser: argparse.ArgumentParser, lists: bool = False) -> None:
+def _growth_options(parser: argparse.ArgumentParser, lists: bool = False) -> None:
     remark = "-m and -c take lists to compare, such as -m 2,10,25" if lists else None
     add = parser.add_argument_group("choosing the tree", remark).add_argument
     number = _numbers if lists else _number
@@ -144,6 +164,10 @@ def _tree_options(parser: argparse.ArgumentParser, lists: bool = False) -> None:
     add("-s", "--subsets", action="store_true", help="test groups of levels, not each level")
     add("-g", "--gain", action="store_true", help="choose tests by gain, not gain ratio")
     add("--no-prune", dest="prune", action="store_false", help="keep the tree as it was grown")
+
+
+def _tree_options(parser: argparse.ArgumentParser, lists: bool = False) -> None:
+    _growth_options(parser, lists)
     _weight_options(parser)
     add = parser.add_argument_group("windowing, which -t, -w or -i turns on").add_argument
     for flag, name, meaning in (
@@ -156,7 +180,7 @@ def _tree_options(parser: argparse.ArgumentParser, lists: bool = False) -> None:
     add("--seed", type=commands.count, default=0, metavar="N", help="for shuffling (default: 0)")
 
 
-def _weight_options(parser: argparse.ArgumentParser) -> None:
+def _weight_options(parser: argparse.ArgumentParser, costs: bool = True) -> None:
     group = parser.add_argument_group("weighing classes")
     add = group.add_mutually_exclusive_group().add_argument
     add("--balanced", action="store_true", help="give every class the same total weight")
@@ -167,6 +191,8 @@ def _weight_options(parser: argparse.ArgumentParser) -> None:
         metavar=("CLASS", "WEIGHT"),
         help="count each row of this class WEIGHT times (may be repeated)",
     )
+    if not costs:
+        return
     group.add_argument(
         "--cost",
         action="append",
@@ -184,6 +210,7 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
     add("--id", metavar="COLUMN", help="copy this column to the output")
     add("--probabilities", action="store_true", help="add each class's probability")
     add("--explain", action="store_true", help="add each row's path, in words")
+    add("--rule", action="store_true", help="add the number of the rule that decides each row")
     commands.add_table_options(parser, kinds=False)
     commands.add_runtime_options(parser)
 
@@ -202,3 +229,4 @@ def _show_options(parser: argparse.ArgumentParser) -> None:
     add("--table", action="append", metavar="NAME", help="to score; repeat it for SCHEMA, NAME")
     add("--id", metavar="COLUMN", help="copy this column to the result")
     add("--probabilities", action="store_true", default=None, help="add each class's probability")
+    add("--rule", action="store_true", default=None, help="add the number of each row's rule")

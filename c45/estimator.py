@@ -12,6 +12,8 @@ from c45.estimator_views import TreeExporting
 from c45.loading import load_model
 from c45.model import TreeModel
 from c45.options import Options
+from c45.rules.estimator import C45RulesClassifier
+from c45.rules.model import RulesModel
 from c45.training import Cases, train
 
 if TYPE_CHECKING:
@@ -128,5 +130,9 @@ class C45Classifier(TreeExporting, BaseClassifier):
 def load(path: str | PathLike[str]) -> Any:
     """Read a model file as a fitted estimator. It is checked in full, and nothing in it is run."""
     model = load_model(path)
-    estimators: dict[type, Any] = {TreeModel: C45Classifier, BoostedModel: C45BoostClassifier}
+    estimators: dict[type, Any] = {
+        TreeModel: C45Classifier,
+        BoostedModel: C45BoostClassifier,
+        RulesModel: C45RulesClassifier,
+    }
     return estimators[type(model)](**model.parameters)._adopt(model)

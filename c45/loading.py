@@ -7,11 +7,13 @@ from os import PathLike
 from typing import Any
 
 from c45 import boosted, model
+from c45.rules import model as rules
 from skel.mining.model_file import ModelFile, read_model
 
 _BUILDERS: dict[str, Callable[[ModelFile], Any]] = {
     model.KIND: model.TreeModel.from_file,
     boosted.KIND: boosted.BoostedModel.from_file,
+    rules.KIND: rules.RulesModel.from_file,
 }
 
 

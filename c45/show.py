@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from c45.rules.model import require_rules
 from c45.webpage.evaluation import Evaluation
 from skel.mining.output import atomic_write, check_output, json_text
 from skel.mining.terminal import printable
@@ -29,6 +30,7 @@ _OPTIONS = {
     "table": ["sql"],
     "id": ["sql"],
     "probabilities": ["sql"],
+    "rule": ["sql"],
     "max_nodes": ["dot", "svg"],
     "test": ["html"],
 }
@@ -43,8 +45,12 @@ def show_model(model: Any, args: argparse.Namespace) -> None:
             flag = name.replace("_", "-")
             raise DataError(f"--{flag} is for --format {' or '.join(_OPTIONS[name])}")
     model = model if args.tree is None else _member(model, args.tree)
+    if args.rule:
+        require_rules(model)
     if format == "json":
         text = json_text(model.to_dict()) + "\n"
+    elif not hasattr(model, f"to_{format}"):
+        raise DataError(f"a rule set has no tree to draw as {format}; show it as text")
     elif args.test:
         text = model.to_html([_evaluate(model, args.test)])
     else:

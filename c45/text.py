@@ -17,12 +17,12 @@ Style = Callable[[str, str], str]
 _INDENT = "|   "
 
 
-def _plain(text: str, style: str) -> str:
+def plain(text: str, style: str) -> str:
     return text
 
 
 def tree_lines(
-    model: TreeModel, *, width: int = 80, most_lines: int | None = None, style: Style = _plain
+    model: TreeModel, *, width: int = 80, most_lines: int | None = None, style: Style = plain
 ) -> Iterator[str]:
     """Yield a line for each branch: a node's leaves first, then its subtrees.
 
@@ -80,7 +80,7 @@ class _Printer:
     def _overruns(self, branches: list[tuple[int, str]], depth: int) -> bool:
         indent = depth * len(_INDENT)
         longest = max(
-            len(condition if self.is_open[child] else f"{condition} {self._outcome(child, _plain)}")
+            len(condition if self.is_open[child] else f"{condition} {self._outcome(child, plain)}")
             for child, condition in branches
         )
         # Long lines near the margin would gain little from a move.

@@ -28,15 +28,15 @@ def tree_from_file(file: ModelFile) -> Tree:
         counts=file.array("counts", np.float64, (*per_node, n_classes)),
         groups=file.array("groups", np.int32, (None,)),
     )
-    require(_within(tree.attribute, LEAF, len(file.schema)), "a test has no such column")
-    require(_within(tree.label, 0, n_classes), "a node has no such class")
+    require(within(tree.attribute, LEAF, len(file.schema)), "a test has no such column")
+    require(within(tree.label, 0, n_classes), "a node has no such class")
     _check_links(tree)
     _check_tests(tree, file.schema)
     _check_weights(tree)
     return tree
 
 
-def _within(values: NDArray[Any], low: int, high: Any) -> bool:
+def within(values: NDArray[Any], low: int, high: Any) -> bool:
     return bool(np.all((low <= values) & (values < high)))
 
 
@@ -70,10 +70,10 @@ def _check_tests(tree: Tree, schema: Schema) -> None:
         "a test does not suit its column",
     )
     start, n_levels, branches = start[grouped], n_levels[grouped], branches[grouped]
-    require(_within(start, 0, len(tree.groups) - n_levels + 1), "a value group is out of range")
+    require(within(start, 0, len(tree.groups) - n_levels + 1), "a value group is out of range")
     for first, length, n_branches in zip(start, n_levels, branches, strict=True):
         group = tree.groups[first : first + length]
-        require(_within(group, NO_BRANCH, n_branches), "a level has no such branch")
+        require(within(group, NO_BRANCH, n_branches), "a level has no such branch")
 
 
 def _check_weights(tree: Tree) -> None:

@@ -1,0 +1,139 @@
+"""Find the rows that meet conditions. An unknown value meets none."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c45.kernels import kernel, subkernel
+from c45.kernels.table import Floats, Ints, Records
+from c45.rules.kernels.words import (
+    ALL_ROWS,
+    NO_ROWS,
+    WIDTH,
+    Word,
+    between,
+    but_first,
+    first_row,
+    inlined,
+)
+from c45.tree import NO_GROUPS
+
+UNKNOWN = -1
+
+# A cell must be above `low` and at most `high`, and in the group if there is one.
+CONDITION = np.dtype(
+    [
+        ("low", np.float64),
+        ("high", np.float64),
+        ("group_start", np.int64),  # or NO_GROUPS
+        ("group", np.int32),  # level v is in it if groups[group_start + v] == group
+        ("column", np.int32),
+    ],
+    align=True,
+)
+
+
+class Conditions(NamedTuple):
+    records: Records
+    groups: Ints
+
+
+class Conjunctions(NamedTuple):
+    """Rule r has the conditions numbered `members[starts[r]:starts[r + 1]]`."""
+
+    starts: NDArray[np.int64]
+    members: Ints
+
+
+class Index(NamedTuple):
+    """The training rows in the order of the tree's leaves, so that neighbours are alike.
+
+    A zone is a word of rows, or 64 zones of the tier below. Its least and greatest known cells let
+    a rule pass over it, so a narrow rule reads little of a large table.
+    """
+
+    cells: NDArray[Any]  # (columns, rows), padded with UNKNOWN; the last column is the class
+    least: NDArray[Any]  # (columns, zones)
+    greatest: NDArray[Any]
+    tiers: NDArray[np.int64]  # the word of zones at which each starts, widest zones first
+    top: int  # no cell is greater
+    weights: Floats
+    conditions: Conditions
+
+
+@inlined
+def meeting(cells: NDArray[Any], conditions: Conditions, which: int, word: int, rows: Word) -> Word:
+    """Those of `rows` that meet one condition."""
+    condition = conditions.records[np.uint32(which)]
+    rows &= between(cells, condition.column, word, condition.low, condition.high)
+    left = NO_ROWS if condition.group_start == NO_GROUPS else rows
+    while left:
+        level = np.uintp(cells[np.uintp(condition.column), np.uintp(first_row(word, left))])
+        outside = conditions.groups[np.uintp(condition.group_start) + level] != condition.group
+        rows ^= (left ^ but_first(left)) * Word(outside)
+        left = but_first(left)
+    return rows
+
+
+@inlined
+def covered(cells: NDArray[Any], conditions: Conditions, rule: Ints, word: int, rows: Word) -> Word:
+    """Those of `rows` that meet all of a rule's conditions."""
+    for which in rule:
+        rows = meeting(cells, conditions, which, word, rows)
+        if not rows:
+            break
+    return rows
+
+
+@inlined
+def of_class(index: Index, word: int, label: int) -> Word:
+    return between(index.cells, len(index.cells) - 1, word, label - 1, label)
+
+
+@inlined
+def present(cells: NDArray[Any], word: int, top: int) -> Word:
+    """The rows, or zones, that are not padding."""
+    return between(cells, len(cells) - 1, word, UNKNOWN, top)
+
+
+@subkernel
+def find_words(index: Index, rule: Ints, may_fail_one: bool, queue: Ints) -> int:
+    """Put the words in which a row may meet the rule at the head of `queue`, and count them."""
+    queue[0], start, end = 0, 0, 1
+    for tier in index.tiers:
+        words, start = queue[start:end], end
+        for word in words:
+            at = tier + word
+            meet_all, fail_one = present(index.greatest, at, index.top), NO_ROWS
+            allowed = ALL_ROWS if may_fail_one else NO_ROWS
+            for which in rule:
+                condition = index.conditions.records[np.uint32(which)]
+                meet = between(index.least, condition.column, at, UNKNOWN, condition.high)
+                meet &= between(index.greatest, condition.column, at, condition.low, index.top)
+                fail_one = (fail_one & meet | meet_all & ~meet) & allowed
+                meet_all &= meet
+            zones = meet_all | fail_one
+            while zones:
+                queue[end] = first_row(word, zones)
+                zones, end = but_first(zones), end + 1
+    for at in range(end - start):
+        queue[at] = queue[start + at]
+    return end - start
+
+
+@kernel
+def first_matches(cells: Floats, conditions: Conditions, rules: Conjunctions, found: Ints) -> None:
+    """Give each row the first rule that it meets. The last rule has no conditions."""
+    for word in range(len(found) // WIDTH):
+        waiting, number = ALL_ROWS, 0
+        while waiting:
+            rule = rules.members[rules.starts[number] : rules.starts[number + 1]]
+            rows = covered(cells, conditions, rule, word, waiting)
+            waiting ^= rows
+            while rows:
+                found[first_row(word, rows)] = number
+                rows = but_first(rows)
+            number += 1

@@ -1,0 +1,95 @@
+"""Rules on plain arrays: index the rows, generalise each path, select, and order."""
+
+from __future__ import annotations
+
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import skel
+from c45.kernels.table import Floats, Ints
+from c45.predict import first_maximum
+from c45.program.sample import Problem
+from c45.rules.branches import Branches, condition_bits, levels_of, read_branches
+from c45.rules.candidates import generalise_paths
+from c45.rules.indexing import build_index
+from c45.rules.kernels.generalising import NO_CONDITION
+from c45.rules.kernels.matching import UNKNOWN
+from c45.rules.options import RuleOptions
+from c45.rules.order import put_in_order
+from c45.rules.ruleset import ABOVE, AMONG, AT_MOST, RuleSet, starts_of
+from c45.rules.selection import rule_bits, select
+from c45.tree import Tree
+from skel.mining.terminal import Progress
+
+_Condition = tuple[int, int, float, list[int]]  # attribute, operator, threshold, levels
+
+
+def learn_rules(
+    tree: Tree, problem: Problem, confidence: float, options: RuleOptions, report: Progress
+) -> RuleSet:
+    """Draw rules from a tree and the rows that grew it, on the current runtime."""
+    class_weights = problem.counts()
+    if len(tree.cases) == 1:
+        counts, nothing = class_weights[None], np.empty(0)
+        return _rule_set([], first_maximum(counts), nothing, nothing, counts)
+
+    report("Generalising", 0)
+    branches = read_branches(tree, problem.n_levels)
+    index = skel.share(build_index(branches, problem))
+    rules = generalise_paths(tree, branches, index, confidence, partial(report, "Generalising"))
+    report("Selecting", 0)
+    cost = options.cost_for(problem.total_weight)
+    bits = cost * rule_bits(rules, condition_bits(branches, len(problem.columns)))
+    rules = select(rules, bits, class_weights, index, partial(report, "Selecting"))
+    report("Ordering", 0)
+    rules, default, counts = put_in_order(rules, index.value, class_weights, options.max_rules)
+    spelt = [_spell_out(branches, members) for members in rules.members]
+    return _rule_set(spelt, np.append(rules.label, default), rules.cases, rules.errors, counts)
+
+
+def _spell_out(branches: Branches, members: Ints) -> list[_Condition]:
+    """A rule's conditions, an attribute at a time in the order that the tree first tests them."""
+    members = members[members != NO_CONDITION][::-1]
+    by_column: dict[int, list[tuple[float, float, int]]] = {}
+    for which in members.tolist():
+        low, high, _, _, column = branches.conditions.records[which].item()
+        by_column.setdefault(column, []).append((low, high, which))
+    conditions: list[_Condition] = []
+    for column, its in by_column.items():
+        attribute, thresholds = int(branches.attributes[column]), branches.thresholds[column]
+        if thresholds is None:
+            levels = reduce(np.intersect1d, (levels_of(branches, which) for *_, which in its))
+            conditions.append((attribute, AMONG, 0.0, levels.tolist()))
+            continue
+        for low, high, _ in sorted(its, reverse=True):
+            operator, cut = (AT_MOST, high) if low == UNKNOWN else (ABOVE, low)
+            conditions.append((attribute, operator, thresholds[int(cut)], []))
+    return conditions
+
+
+def _rule_set(
+    rules: list[list[_Condition]],
+    labels: NDArray[Any],
+    cases: Floats,
+    errors: Floats,
+    counts: Floats,
+) -> RuleSet:
+    """`labels` and `counts` end with the default's; the others do not."""
+    conditions = [condition for rule in rules for condition in rule]
+    attribute, operator, threshold = ([c[field] for c in conditions] for field in range(3))
+    left = counts[-1].sum()
+    return RuleSet(
+        first_condition=starts_of([*map(len, rules), 0]),
+        label=labels.astype(np.int32),
+        cases=np.append(cases, left),
+        errors=np.append(errors, left - counts[-1, labels[-1]]),
+        counts=counts,
+        attribute=np.array(attribute, np.int32),
+        operator=np.array(operator, np.int32),
+        threshold=np.array(threshold, np.float64),
+        first_level=starts_of([len(c[3]) for c in conditions]),
+        levels=np.array([level for c in conditions for level in c[3]], np.int32),
+    )

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import copy
 import sys
+import warnings
 from functools import partial
 
 import numpy as np
@@ -114,6 +115,7 @@ def levels(_: list[str]) -> None:
     for n_levels in (500, 5000):
         codes = random.integers(n_levels, size=len(table))
         extras[f"{n_levels:,} levels"] = {"shop": pd.Categorical(codes)}
+    warnings.filterwarnings("ignore", ".*looks like an ID")
     row("Column added to 100k", "s", "with -s, s")
     for label, extra in extras.items():
         wider = table.assign(**extra)[[*extra, *table.columns]]

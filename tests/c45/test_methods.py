@@ -323,8 +323,8 @@ def test_an_id_is_not_read_when_predicting():
     X, y = table()
     X["id"] = [f"r{n}" for n in range(len(X))]
     model, new = C45Classifier().fit(X, y), X.assign(id="new")
-    assert np.array_equal(model.predict(new), model.predict(X))
-    assert ["looks like an ID" in str(caught.message) for caught in recwarn] == [True]
+    with warnings.catch_warnings(action="error"):
+        assert np.array_equal(model.predict(new), model.predict(X))
     assert model.count_unseen(new) == {"id": {"new": len(X)}}
 
 

@@ -56,7 +56,8 @@ def fit(args: argparse.Namespace) -> None:
         progress("evaluating", 1)
         summary = summarise(str(data), cases, models, test)
     if args.report:
-        write_report(args.report, models.final, summary, summary.get("pruned", summary["unpruned"]))
+        facts = summary.get("pruned", summary["unpruned"])
+        write_report(args.report, models.final, summary, lambda s: facts[f"{s}_confusion"])
     if args.output:
         summary["model_file"] = str(args.output)
     if args.json:

@@ -105,6 +105,7 @@ def _report_options(parser: argparse.ArgumentParser, lines: str) -> None:
     test("--test", type=Path, metavar="FILE", help="also evaluate on this file")
     test("-u", dest="unseen", action="store_true", help="also evaluate on the .test beside DATA")
     add("-o", "--output", type=Path, metavar="MODEL", help="save the model to this file")
+    add("--report", type=Path, metavar="FILE", help="also write the report as one HTML page")
     add("--lines", type=commands.count, metavar="N", help=f"{lines}; 0 for no limit")
     commands.add_json_option(parser)
 
@@ -129,8 +130,6 @@ def _rules_options(parser: argparse.ArgumentParser) -> None:
 
 def _fit_options(parser: argparse.ArgumentParser) -> None:
     _report_options(parser, "fold the tree to N lines (default: 40 on a terminal)")
-    add = parser.add_argument
-    add("--report", type=Path, metavar="FILE", help="also write the report as one HTML page")
     _tree_options(parser)
     _boost_options(parser)
     commands.add_table_options(parser)

@@ -49,7 +49,7 @@ def fit_boosted(
         progress("evaluating", 1)
         summary = summarise_boosted(str(data), cases, model, test)
     if args.report:
-        write_report(args.report, model, summary, summary["boosted"])
+        write_report(args.report, model, summary, lambda s: summary["boosted"][f"{s}_confusion"])
     if args.output:
         summary["model_file"] = str(args.output)
     if args.json:

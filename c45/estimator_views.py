@@ -34,11 +34,6 @@ class Exporting:
         model = self._fitted()
         return model.to_html([] if X is None else [Evaluation.of_rows(model, X, y)])
 
-    def _html_repr(self) -> str:
-        """Add the fitted model to scikit-learn's view for notebooks."""
-        own = self._fitted()._repr_html_() if hasattr(self, "model_") else None
-        return f"{super()._html_repr()}{own or ''}"  # type: ignore[misc]
-
 
 class TreeExporting(Exporting):
     @property
@@ -84,3 +79,8 @@ class TreeExporting(Exporting):
     def plot(self, ax: Any = None, max_nodes: int | None = PLOTTED_NODES) -> Any:
         """Draw the heaviest `max_nodes` nodes with matplotlib, and return the axes."""
         return self._fitted().plot(ax, max_nodes)
+
+    def _html_repr(self) -> str:
+        """Add the fitted model to scikit-learn's view for notebooks."""
+        own = self._fitted()._repr_html_() if hasattr(self, "model_") else None
+        return f"{super()._html_repr()}{own or ''}"  # type: ignore[misc]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ def show_model(model: Any, args: argparse.Namespace) -> None:
     if format == "json":
         text = json_text(model.to_dict()) + "\n"
     elif not hasattr(model, f"to_{format}"):
-        raise DataError(f"a rule set has no tree to draw as {format}; show it as text")
+        raise DataError(f"a rule set has no tree to draw as {format}; show it as text or html")
     elif args.test:
         text = model.to_html([_evaluate(model, args.test)])
     else:
@@ -72,14 +73,16 @@ def check_report(args: argparse.Namespace, inputs: list[Path]) -> None:
         raise DataError(f"{args.report} cannot be both the model and the report")
 
 
-def write_report(path: Path, model: Any, summary: dict[str, Any], facts: dict[str, Any]) -> None:
-    """`facts` is the part of a fit's summary that has the model's confusion matrices."""
+def write_report(
+    path: Path, model: Any, summary: dict[str, Any], confusion: Callable[[str], Any]
+) -> None:
+    """`confusion` gives the matrix of each of the summary's samples, "train" and "test"."""
     evaluations = [
         Evaluation(
             name,
             summary[sample]["file"],
             summary[sample]["rows"],
-            np.array(facts[f"{sample}_confusion"]),
+            np.array(confusion(sample)),
             summary[sample].get("unseen_levels", {}),
             summary[sample].get("unseen_classes", {}),
         )

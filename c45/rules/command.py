@@ -15,6 +15,7 @@ from c45.rules.options import RuleOptions
 from c45.rules.rule import Rule, rule_lines
 from c45.rules.training import train_rules
 from c45.samples import HeldOut, tally_training
+from c45.show import check_report, write_report
 from c45.training import Cases
 from skel.mining import commands
 from skel.mining.confusion import print_confusion
@@ -32,6 +33,7 @@ def rules(args: argparse.Namespace) -> None:
     data = args.data or Path(f"{args.stem}.data")
     test_file = data.with_suffix(".test") if args.unseen else args.test
     check_output(args.output, input_files(data, test_file))
+    check_report(args, input_files(data, test_file))
     own = RuleOptions(args.rule_cost, args.max_rules)
     with commands.runtime(args), progress_bar() as progress:
         progress("reading", 0)
@@ -42,6 +44,8 @@ def rules(args: argparse.Namespace) -> None:
             model.save(args.output)
         progress("evaluating", 1)
         summary = _summarise(str(data), cases, model, test)
+    if args.report:
+        write_report(args.report, model, summary, lambda sample: summary[sample]["confusion"])
     if args.output:
         summary["model_file"] = str(args.output)
     if args.json:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 import skel
 from c45.base import BaseClassifier
+from c45.estimator_views import Exporting
 from c45.options import Options
 from c45.rules.model import RulesModel
 from c45.rules.options import RuleOptions
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from c45.training import Cases
 
 
-class C45RulesClassifier(BaseClassifier):
+class C45RulesClassifier(Exporting, BaseClassifier):
     """A list of if-then rules, drawn from a C4.5 tree. The first that a row meets decides it.
 
     It takes tables as `C45Classifier` does, and the parameters not listed here are that class's.

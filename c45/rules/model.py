@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -18,6 +19,8 @@ from c45.rules.rule import Rule, named_rules, rule_lines
 from c45.rules.ruleset import RuleSet, class_shares
 from c45.rules.sql import rules_sql
 from c45.sql.terms import TableName
+from c45.webpage.evaluation import Evaluation
+from c45.webpage.rules import rules_page
 from skel.mining.model_file import ModelFile, read_model, require, write_model
 from skel.mining.terminal import percent, printable
 from skel.tables import DataError, Table
@@ -81,6 +84,9 @@ class RulesModel(Predictor):
 
     def to_text(self) -> str:
         return "".join(f"{line}\n" for line in rule_lines(self._named))
+
+    def to_html(self, evaluations: Sequence[Evaluation] = ()) -> str:
+        return rules_page(self, evaluations)
 
     def to_sql(
         self,

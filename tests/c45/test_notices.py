@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import c45
-from c45 import C45BoostClassifier, C45Classifier
+from c45 import C45BoostClassifier, C45Classifier, C45RulesClassifier
 from c45.cli import main
 from skel.tables import DataWarning
 
@@ -41,7 +41,8 @@ EXPECTED = [
 
 
 @pytest.mark.parametrize(
-    "model", [C45Classifier(), C45Classifier(prune=False), C45BoostClassifier(2)]
+    "model",
+    [C45Classifier(), C45Classifier(prune=False), C45BoostClassifier(2), C45RulesClassifier()],
 )
 def test_fit_warns_and_the_file_remembers(model, tmp_path):
     with pytest.warns(DataWarning) as caught:

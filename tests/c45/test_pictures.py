@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import matplotlib
 import pytest
 
-from c45 import C45BoostClassifier, C45Classifier
+from c45 import C45BoostClassifier, C45Classifier, C45RulesClassifier
 from c45.cli import main
 from c45.webpage import page
 from skel.tables import DataError
@@ -150,3 +150,16 @@ def test_boosted_trees_are_drawn_one_at_a_time(odd_text, tmp_path, capsys):
     assert capsys.readouterr().out == model.model_.members[1].to_svg()
     assert main(["show", path, "--format", "dot"]) == main(["show", path, "--tree", "4"]) == 1
     assert "a picture shows one tree" in capsys.readouterr().err
+
+
+def test_a_rule_set_has_a_report(odd_text, tmp_path, monkeypatch, capsys):
+    _, X, y = odd_text
+    texts = Parsed(C45RulesClassifier().fit(X, y).to_html(X, y)).texts
+    assert {"Test: 0.0% errors", "Training: 0.0% errors by rule", "Otherwise", *y} <= set(texts)
+    monkeypatch.chdir(tmp_path)
+    X.assign(y=y).to_csv("t.csv", index=False)
+    assert main(["rules", "t.csv", "-o", "m.json", "--report", "fit.html"]) == 0
+    assert main(["show", "m.json", "--test", "t.csv", "-o", "show.html"]) == 0
+    for name in ("fit.html", "show.html"):
+        texts = Parsed((tmp_path / name).read_text("utf-8")).texts
+        assert {f"{X.columns[0]} =", "it's", "0 wrong of 16, in t.csv"} <= set(texts)

@@ -27,4 +27,4 @@ $(BIN)/pip:
 
 .venv/installed-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
-	@touch $@ .venv/installed
+	@touch $@ .venv/installed .venv/installed-test

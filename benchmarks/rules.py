@@ -65,17 +65,15 @@ def settings(_: list[str]) -> None:
 
 
 def peers(names: list[str]) -> None:
-    row("Table", "Program", "s", "over ours", "rules", "test errors")
-    for name in names or ["adult", *GENERATORS]:
+    row("Table", "Value groups", "s", "rules", "errors", "C5.0, s", "rules", "errors", "ratio")
+    for name, subsets in itertools.product(names or ["adult", *GENERATORS], (False, True)):
         train, test = tables(name, 30_000)
-        fit = fitting(train)
+        fit = fitting(train, subsets=subsets)
         model = fit()
-        (ours,) = seconds(fit, budget=1)
-        row(name, "skelmine", f"{ours:.3f}", "", len(model.rules_), f"{error(model, test):.2%}")
-        for subsets in (False, True):
-            taken, size, errors = c50_rules(train, test, subsets)
-            program = "C5.0, value groups" if subsets else "C5.0"
-            row(name, program, taken, f"{taken / ours:.1f}", size, f"{errors:.2%}")
+        (taken,) = seconds(fit, budget=0.5)
+        ours = f"{taken:.3f}", len(model.rules_), f"{error(model, test):.2%}"
+        theirs, size, errors = c50_rules(train, test, subsets)
+        row(name, subsets, *ours, theirs, size, f"{errors:.2%}", f"{theirs / taken:.1f}")
 
 
 def size(names: list[str]) -> None:

@@ -16,14 +16,15 @@ from c45.rules.model import require_rules
 from c45.show import check_report, show_model, write_report
 from skel.mining import commands
 from skel.mining.output import check_output, json_text
-from skel.mining.predictions import Lines, csv_lines, is_terminal, write_lines
+from skel.mining.predictions import Lines, csv_lines, is_terminal, with_id, write_lines
 from skel.mining.terminal import printable, progress_bar
-from skel.tables import DataError, Table, open_table, read_table
+from skel.tables import DataError, Table, open_table
 from skel.tables.files import naming
+from skel.tables.formats import sibling
 from skel.tables.frames import Frame
 from skel.tables.partitioned.files import input_files
 from skel.tables.partitioned.streaming import TableStream
-from skel.tables.problems import counted, require_columns
+from skel.tables.problems import counted
 
 if TYPE_CHECKING:
     from c45.samples import HeldOut
@@ -41,7 +42,7 @@ def fit(args: argparse.Namespace) -> None:
     from c45.training import train
 
     data = args.data or Path(f"{args.stem}.data")
-    test_file = data.with_suffix(".test") if args.unseen else args.test
+    test_file = sibling(data, ".test") if args.unseen else args.test
     check_output(args.output, input_files(data, test_file))
     check_report(args, input_files(data, test_file))
     if boosting := boosting_of(args):
@@ -93,14 +94,14 @@ def read_cases(path: Path, args: argparse.Namespace) -> Cases | SpreadCases:
         if files := commands.table_in_parts(path, args):
             from c45.sources import prepare_parts
 
-            cases = prepare_parts(files, args.target, None, options_of(args))
+            cases = prepare_parts(files, args.target, args.weights, options_of(args))
             if not any(isinstance(level, str | bool) for level in cases.target.levels):
                 _refuse_continuous(cases.target.name, cases.target.levels, cases.table.n_rows)
             return cases
-        X, y = commands.split_target(read_table(path, **commands.table_options(args)), args.target)
+        X, y, weights = commands.read_training_table(path, args)
         if not isinstance(y.dtype, pd.CategoricalDtype):
             _refuse_continuous(str(y.name), y.dropna().unique(), len(y))
-        return prepare(X, y)
+        return prepare(X, y, weights)
 
 
 def _refuse_continuous(name: str, values: Any, n_rows: int) -> None:
@@ -148,7 +149,6 @@ def _predictions(
     frame: Frame,
     table: Table,
 ) -> Lines:
-    require_columns([id] if id else [], frame.names)
     probabilities = model.probabilities(table)
     classes = pd.Index(model.target.levels, dtype=object)
     columns: dict[str, Any] = {
@@ -160,9 +160,7 @@ def _predictions(
         columns |= {f"probability_{name}": probabilities[:, k] for k, name in enumerate(classes)}
     if explain:
         columns["explanation"] = pd.Series(model.explain(table), dtype="str")
-    if id in columns:
-        raise DataError(f"--id cannot be {id!r}, which is a column of the output")
-    return csv_lines({id: frame.only(id).columns[0]} | columns if id else columns, on_terminal)
+    return csv_lines(with_id(id, frame, columns), on_terminal)
 
 
 def show(args: argparse.Namespace) -> None:

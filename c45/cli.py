@@ -68,10 +68,9 @@ def _numbers(low: float, high: float) -> Callable[[str], list[float]]:
 
 def _source_options(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True).add_argument
-    source("data", nargs="?", type=Path, metavar="DATA", help="a table's file, folder or glob")
+    source("data", nargs="?", type=Path, metavar="DATA", help="a file, folder or glob, or -")
     source("-f", dest="stem", metavar="STEM", help="read STEM.data and STEM.names")
-    add = parser.add_argument
-    add("--target", metavar="COLUMN", help="the column to predict (default: the last)")
+    commands.add_training_columns(parser)
 
 
 def _cv_options(parser: argparse.ArgumentParser) -> None:

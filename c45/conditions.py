@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from c45.tree import NO_BRANCH, NO_GROUPS
 from skel.mining.terminal import printable
 from skel.tables import CATEGORICAL, Column, Level
+from skel.tables.dates import date_text
 
 if TYPE_CHECKING:
     from c45.model import TreeModel
@@ -41,7 +42,7 @@ class Condition(NamedTuple):
 
 def value_text(column: Column, value: float) -> str:
     """Write a threshold, or any other value of an ordered column."""
-    return number_text(value)
+    return date_text(value) if column.is_date else number_text(value)
 
 
 def number_text(number: float) -> str:

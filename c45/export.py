@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from c45.conditions import branch_levels
 from c45.tree import LEAF
 from skel.tables import CATEGORICAL
+from skel.tables.dates import date_text
 
 if TYPE_CHECKING:
     from c45.model import TreeModel
@@ -16,7 +17,7 @@ def to_dict(model: TreeModel) -> dict[str, Any]:
     """Nest the nodes.
 
     A leaf has `class`, `cases` and `errors`. A test has `attribute`, `class`, `cases`, `branches`
-    and either `threshold` or, for each branch, its `values`.
+    and either `threshold` or, for each branch, its `values`. A date's threshold is ISO text.
     """
     tree, classes = model.tree, model.target.levels
     nodes: list[dict[str, Any]] = [{} for _ in range(model.n_nodes)]
@@ -28,7 +29,9 @@ def to_dict(model: TreeModel) -> dict[str, Any]:
             continue
         column, first = model.schema[attribute], tree.first_child[node]
         nodes[node].update(attribute=column.name, **summary)
-        if column.kind != CATEGORICAL:
+        if column.is_date:
+            nodes[node]["threshold"] = date_text(tree.threshold[node])
+        elif column.kind != CATEGORICAL:
             nodes[node]["threshold"] = float(tree.threshold[node])
         else:
             nodes[node]["values"] = branch_levels(model, node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from c45.notices import Notice, sentences, unseen_sentences
 from c45.text import tree_lines
 from skel.mining.confusion import print_confusion
 from skel.mining.terminal import Page, percent, printable
-from skel.tables import NUMERIC
+from skel.tables import CATEGORICAL, NUMERIC
 from skel.tables.problems import counted
 
 Summary = dict[str, Any]
@@ -49,7 +50,8 @@ def print_notices(page: Page, summary: Summary) -> None:
 
 def _table(page: Page, summary: Summary, target_named: bool) -> None:
     train, columns = summary["train"], summary["columns"]
-    n_numeric = sum(column["kind"] == NUMERIC for column in columns)
+    kinds = Counter({NUMERIC: 0, CATEGORICAL: 0})
+    kinds.update(column["kind"] for column in columns)
     common = sorted(
         zip(summary["classes"], train["class_counts"], strict=True), key=lambda c: -c[1]
     )
@@ -60,7 +62,7 @@ def _table(page: Page, summary: Summary, target_named: bool) -> None:
     page.lines(
         [
             f"{counted(train['rows'], 'row')}, {counted(len(columns), 'attribute')} "
-            f"({n_numeric:,} numeric, {len(columns) - n_numeric:,} categorical)",
+            f"({', '.join(f'{count:,} {kind}' for kind, count in kinds.items())})",
             f"Target: {page.style(printable(summary['target']), 'bold')}"
             + ("" if target_named else ", the last column"),
             f"{counted(len(common), 'class', 'classes')}: {', '.join(shares)}",

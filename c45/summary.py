@@ -50,7 +50,7 @@ def _columns(missing: list[int], model: TreeModel) -> list[dict[str, Any]]:
     return [
         {
             "name": column.name,
-            "kind": column.kind,
+            "kind": column.content,
             "levels": column.n_levels,
             "unknown": n_missing,
             "tests": tests,

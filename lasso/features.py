@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from skel.tables import SparseLayout, Table
 
 VALUE, MISSING = -2, -1  # what a term holds, if not the indicator of a level
+MAX_INDICATORS = 5_000_000
 _SPARSE_BELOW = 0.25  # the share of a matrix that must be filled for it to be stored dense
 
 
@@ -45,6 +46,7 @@ class Features:
     def of_totals(cls, schema: Schema, totals: list[Floats]) -> Features:
         """Choose a table's terms from its `column_totals`."""
         codes, fills = zip(*map(_terms, schema, totals), strict=True)
+        _limit_indicators(schema, [len(own) for own in codes])
         sources = np.repeat(np.arange(len(codes)), [len(own) for own in codes])
         return cls(sources, np.concatenate(codes), schema, np.array(fills))
 
@@ -227,6 +229,17 @@ def _terms(column: Column, totals: Floats) -> tuple[list[int], float]:
     if sorted(words) == ["false", "true"]:  # a truth value is an indicator already
         codes = [codes[words.index("true")]]
     return codes + [MISSING] * bool(totals[0]), 0.0
+
+
+def _limit_indicators(schema: Schema, n_terms: list[int]) -> None:
+    by_column = {c.name: n for c, n in zip(schema, n_terms, strict=True) if c.kind != NUMERIC}
+    if (total := sum(by_column.values())) > MAX_INDICATORS:
+        widest = max(by_column, key=by_column.__getitem__)
+        raise DataError(
+            f"the categories need {total:,} indicator columns, and the limit is "
+            f"{MAX_INDICATORS:,}; {widest!r} needs {by_column[widest]:,}: if it is an ID, leave it "
+            "out (--ignore)"
+        )
 
 
 def _sparse_matrix(slots: list[tuple[Any, Any]], n_rows: int, n_terms: int) -> Matrix:

@@ -13,6 +13,7 @@ import skel
 from lasso.arrays import Floats, Matrix
 from lasso.features import Features, column_totals
 from skel.tables import NUMERIC, Column, Schema, Table
+from skel.tables.dates import moments_of
 from skel.tables.partitioned.loading import load
 from skel.tables.partitioned.parts import Block, Request
 from skel.tables.partitioned.table import PartitionedTable
@@ -72,5 +73,5 @@ def block_totals(block: Block, schema: Schema) -> _Totals:
 
 def _decoded(column: Column, values: NDArray[Any]) -> Any:
     if column.kind == NUMERIC:
-        return values
+        return moments_of(values) if column.is_date else values
     return pd.Categorical.from_codes(values, pd.Index(column.levels, dtype=object), validate=False)

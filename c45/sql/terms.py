@@ -9,6 +9,7 @@ from fractions import Fraction
 
 from c45.conditions import Condition
 from skel.tables import CATEGORICAL, Column, DataError, Level
+from skel.tables.dates import date_text
 from skel.tables.problems import quoted, repeated
 
 TableName = str | Sequence[str]  # a name, or the parts of a qualified one
@@ -16,6 +17,7 @@ TableName = str | Sequence[str]  # a name, or the parts of a qualified one
 _MOST_COLUMNS = 1600  # PostgreSQL's limit for a table; SQLite's is 2,000
 _UNWRITABLE = re.compile("[\x00\ud800-\udfff]")
 _NOT_NUMBERS = "('', '?', 'NA', 'nan', '-nan', 'NaN')"
+_MIDNIGHT = "0000-00-00 00:00:00.000000"
 
 
 class Source:
@@ -50,6 +52,8 @@ class Source:
     def condition(self, condition: Condition) -> str:
         """Write a condition on `select`'s columns. For a missing value it is never true."""
         name = identifier(condition.column.name)
+        if condition.column.is_date:
+            return f"{name} {condition.operator} {moment(condition.threshold)}"
         if condition.operator != "in":
             return f"{name} {condition.operator} {number(condition.threshold)}"
         if self._numeric[condition.column.name]:
@@ -63,6 +67,12 @@ class Source:
     def _converted(self, column: Column) -> str:
         cell = f"t.{identifier(column.name)}"
         as_text = f"CAST({cell} AS TEXT)"
+        if column.is_date:
+            # SQLite has no type for dates, but ISO text of one length sorts as time does.
+            iso = f"REPLACE(REPLACE(TRIM({as_text}), 'T', ' '), 'Z', '')"
+            padded = f"{iso} || SUBSTR('{_MIDNIGHT}', LENGTH({iso}) + 1)"
+            shortened = f"SUBSTR({padded}, 1, {len(_MIDNIGHT)})"
+            return f"CASE WHEN {iso} LIKE '____-__-__%' THEN {shortened} END"
         if self._numeric[column.name]:
             # A database orders NaN above every number, and SQLite casts an empty cell to 0.
             as_number = f"CAST({cell} AS DOUBLE PRECISION)"
@@ -100,6 +110,11 @@ def number(value: float) -> str:
     if abs(Fraction(digits) - Fraction(value)) > Fraction(math.ulp(value)) * Fraction(2, 5):
         digits = f"{value:.17e}"
     return digits if "e" in digits else f"{digits}e0"
+
+
+def moment(days: float) -> str:
+    written = date_text(days)
+    return text(written + _MIDNIGHT[len(written) :])
 
 
 def class_literals(classes: Sequence[Level]) -> list[str]:

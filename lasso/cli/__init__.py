@@ -11,9 +11,7 @@ from typing import Any
 from lasso.options import SOLVER_NAMES
 from skel.mining import commands
 from skel.mining.commands import positive_int
-from skel.tables.options import FORMATS
 
-_FORMATS = (*FORMATS, "libsvm")
 PENALTY_NAMES = ("lasso", "elastic-net", "group", "sparse-group")
 SCORINGS = {"log-loss": "neg_log_loss", "accuracy": "accuracy", "auc": "roc_auc"}
 
@@ -62,8 +60,9 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: the screen)")
+    parser.add_argument("--id", metavar="COLUMN", help="copy this column to the output")
     parser.add_argument("--probabilities", action="store_true", help="add a column for each class")
-    commands.add_table_options(parser, kinds=False, formats=_FORMATS)
+    commands.add_table_options(parser, kinds=False)
     commands.add_runtime_options(parser)
 
 
@@ -81,9 +80,8 @@ def _add_path(parser: argparse.ArgumentParser) -> None:
 
 def _add_training(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", type=Path, metavar="DATA", help="a CSV, TSV, C4.5 or LIBSVM file")
-    add("--target", metavar="COLUMN", help="what to predict (default: the last column)")
-    add("--weights", metavar="COLUMN", help="the column that holds each row's weight")
+    add("data", type=Path, metavar="DATA", help="a file, folder or glob, or -")
+    commands.add_training_columns(parser)
     commands.add_json_option(parser)
     add = parser.add_argument_group("the model").add_argument
     repeated: dict[str, Any] = {"action": "append", "default": [], "metavar": "COLUMN"}
@@ -107,5 +105,5 @@ def _add_training(parser: argparse.ArgumentParser) -> None:
     add("--staleness", type=int, default=8, metavar="S", help="of the async solver (default: 8)")
     add("--tol", type=float, default=1e-6, help="the relative duality gap (default: 1e-6)")
     add("--max-iter", type=positive_int, metavar="N", help="stop after so many iterations")
-    commands.add_table_options(parser, formats=_FORMATS)
+    commands.add_table_options(parser)
     commands.add_runtime_options(parser)

@@ -20,7 +20,14 @@ from lasso.model_file import load_model, save_model
 from skel import tables
 from skel.mining import commands
 from skel.mining.output import atomic_write, check_output, json_text
-from skel.mining.predictions import Lines, csv_lines, is_terminal, write_lines, write_predictions
+from skel.mining.predictions import (
+    Lines,
+    csv_lines,
+    is_terminal,
+    with_id,
+    write_lines,
+    write_predictions,
+)
 from skel.mining.terminal import progress_bar
 from skel.tables.files import naming
 from skel.tables.partitioned.files import input_files
@@ -39,6 +46,7 @@ def fit(args: Namespace) -> None:
         with naming(args.data):
             model = fit_model(data, options_of(args, data.features), progress=progress)
         facts = report.model_facts(model) | {"seconds": time.perf_counter() - started}
+        facts |= _source_facts(args, data)
         if args.output:
             save_model(model, args.output)
         with naming(args.data):
@@ -55,15 +63,20 @@ def predict(args: Namespace) -> None:
     model = load_model(args.model)
     if args.probabilities and not model.is_logistic:
         raise tables.DataError("--probabilities needs a logistic model, and this predicts numbers")
-    as_csv = functools.partial(_predictions, model, args.probabilities, is_terminal(args.output))
+    as_csv = functools.partial(
+        _predictions, model, args.id, args.probabilities, is_terminal(args.output)
+    )
     with commands.runtime(args):
         write_lines(score_file(args.data, args, model, as_csv), args.output)
 
 
-def _predictions(model: LinearModel, in_full: bool, on_terminal: bool, scored: Scored) -> Lines:
+def _predictions(
+    model: LinearModel, id: str | None, in_full: bool, on_terminal: bool, scored: Scored
+) -> Lines:
+    columns = {"prediction": scored.scores}
     if model.is_logistic:
-        return csv_lines(classes.predictions(model, scored.scores, in_full), on_terminal)
-    return csv_lines({"prediction": scored.scores}, on_terminal)
+        columns = classes.predictions(model, scored.scores, in_full)
+    return csv_lines(with_id(id, scored.frame, columns), on_terminal)
 
 
 def show(args: Namespace) -> None:
@@ -94,7 +107,11 @@ def path(args: Namespace) -> None:
     if args.plot:
         with atomic_write(args.plot) as stream:
             found.plot().figure.savefig(stream, format=args.plot.suffix[1:] or "png")
-    _present(args, report.path_facts(found, options, data.target), report.print_path)
+    _present(
+        args,
+        report.path_facts(found, options, data.target) | _source_facts(args, data),
+        report.print_path,
+    )
 
 
 def _dataset(args: Namespace, rows: Rows) -> Dataset:
@@ -108,6 +125,10 @@ def _dataset(args: Namespace, rows: Rows) -> Dataset:
         else:
             data = Dataset.of(rows.X, rows.y, rows.weights)
     return data._replace(features=replace(data.features, layout=rows.layout))
+
+
+def _source_facts(args: Namespace, data: Dataset) -> dict[str, Any]:
+    return {"target_is_last_column": args.target is None and data.features.layout is None}
 
 
 def _measure(model: LinearModel, predicted: Floats, y: Any, weights: Any) -> dict[str, Any]:

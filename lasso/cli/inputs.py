@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
-import re
 from argparse import Namespace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,13 +10,11 @@ from lasso.cli import PENALTY_NAMES, SCORINGS
 from lasso.features import Features
 from lasso.options import Options
 from skel import tables
-from skel.mining.commands import split_target, table_in_parts, table_options
+from skel.mining.commands import read_training_table, table_in_parts
 from skel.tables import DataError, SparseLayout
 from skel.tables.files import naming
+from skel.tables.formats import format_of
 from skel.tables.problems import require_columns
-
-_LIBSVM_SUFFIXES = (".libsvm", ".svm", ".svmlight")
-_LIBSVM_LINE = re.compile(rb"\s*[-+.\deE]+\s+(qid|\d+):[-+.\deE]+(\s|$)")
 
 
 class Rows(NamedTuple):
@@ -30,22 +26,17 @@ class Rows(NamedTuple):
 
 def read_training(args: Namespace) -> Rows:
     if is_libsvm(args.data, args.format):
-        for name in ("target", "weights", "ignore", "categorical"):
+        for name in ("target", "weights", "ignore", "categorical", "date"):
             if getattr(args, name):
                 raise DataError(f"--{name} names a column, and a LIBSVM file's have no names")
-        X, y, layout = tables.read_libsvm(args.data, encoding=args.encoding or "utf-8")
+        X, y, layout = tables.read_libsvm(args.data, encoding=args.encoding)
         return Rows(X, y, None, layout)
     with naming(args.data):
         if files := table_in_parts(args.data, args):
             from lasso.parts import read_parts
 
             return Rows(*read_parts(files, args.target, args.weights))
-    frame, weights = tables.read_table(args.data, **table_options(args)), None
-    with naming(args.data):
-        if args.weights:
-            require_columns([args.weights], list(frame.columns))
-            weights = frame.pop(args.weights)
-        return Rows(*split_target(frame, args.target), weights)
+        return Rows(*read_training_table(args.data, args))
 
 
 def options_of(args: Namespace, features: Features) -> Options:
@@ -94,10 +85,5 @@ def _groups_and_weights(args: Namespace, features: Features) -> tuple[Any, Any]:
 
 
 def is_libsvm(path: Path, format: str | None) -> bool:
-    """By its name or, as such files often have no suffix, by a line near its start."""
-    if format or path.suffix in (*_LIBSVM_SUFFIXES, ".csv", ".tsv") or not path.is_file():
-        return format == "libsvm" if format else path.suffix in _LIBSVM_SUFFIXES
-    with path.open("rb") as stream:
-        lines = stream.read(1 << 16).removeprefix(codecs.BOM_UTF8).splitlines()
-    content = [line for line in lines if re.search(rb"^\s*[^#\s]\S*\s+\S", line)]
-    return bool(content and _LIBSVM_LINE.match(content[0]))
+    with naming(path):
+        return tables.open_table(path).is_one_file and format_of(path, format) == "libsvm"

@@ -133,6 +133,8 @@ def _print_title(page: Page, facts: Facts) -> None:
     if "classes" in facts:
         title, remark = classes.title(facts), f"{title.lower()} penalty, {remark}"
     page.heading(f"{title} for {printable(facts['target'])}", remark)
+    if facts.get("target_is_last_column"):
+        page.lines(["The target is the last column; --target names another."])
     scaled = "standardised" if facts["standardize"] else "not standardised"
     page.lines([f"The terms were {scaled} for the fit."])
 

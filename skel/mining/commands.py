@@ -20,8 +20,9 @@ import skel
 from skel.mining import spilling
 from skel.mining.terminal import printable
 from skel.tables.memory import TooLarge, size_text
-from skel.tables.options import FORMATS, ReadOptions
+from skel.tables.options import DATE_ORDERS, FORMATS, ReadOptions
 from skel.tables.problems import DataError, require_columns, warn
+from skel.tables.storage import STANDARD_INPUT, is_stream, keeping_streams
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -70,9 +71,13 @@ def add_runtime_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
     return group
 
 
-def add_table_options(
-    parser: argparse.ArgumentParser, *, kinds: bool = True, formats: Sequence[str] = FORMATS
-) -> None:
+def add_training_columns(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--target", metavar="COLUMN", help="the column to predict (default: the last)")
+    add("--weights", metavar="COLUMN", help="the column that holds each row's weight")
+
+
+def add_table_options(parser: argparse.ArgumentParser, *, kinds: bool = True) -> None:
     """Add the options of `read_table`. A command that scores needs no `kinds`."""
     add = parser.add_argument_group("reading tables").add_argument
     column: dict[str, Any] = {"action": "append", "metavar": "COLUMN"}
@@ -80,9 +85,12 @@ def add_table_options(
         add("--ignore", **column, help="leave this column out (may be repeated)")
         add("--categorical", **column, help="read this column as categories (may be repeated)")
         add("--numeric", **column, help="read this column as numbers (may be repeated)")
+        add("--date", **column, help="read this column as dates (may be repeated)")
+        add("--keep-case", action="store_true", help="keep levels such as Yes and yes apart")
     add("--missing", action="append", metavar="TEXT", help="one more mark for an unknown value")
     add("--separator", type=_separator, metavar="CHAR", help="between fields; 'tab' for a tab")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--date-order", choices=DATE_ORDERS, help="of the day, month and year in 01/02/03")
     add("--header-line", type=positive_int, metavar="N", help="the line with the columns' names")
     add(
         "--no-header",
@@ -91,8 +99,9 @@ def add_table_options(
         const=0,
         help="the file has no header: name the columns x0, x1, ...",
     )
-    add("--encoding", metavar="NAME", help="of the text (default: utf-8)")
-    add("--format", choices=formats, help="the file's format, if its name misleads")
+    add("--encoding", metavar="NAME", help="of the text (default: UTF-8, else Windows-1252)")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the only one with a table)")
+    add("--format", choices=FORMATS, help="the file's format, if its name misleads")
 
 
 def _separator(text: str) -> str:
@@ -103,17 +112,31 @@ def table_options(args: argparse.Namespace, *, scoring: bool = False) -> dict[st
     """Return the keywords for `read_table`. A file for `scoring` takes its kinds from the model."""
     names = {field.name for field in dataclasses.fields(ReadOptions)}
     if scoring:
-        names -= {"numeric", "categorical", "ignore"}
+        names -= {"numeric", "categorical", "date", "ignore"}
     return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 
 def table_in_parts(path: Path, args: argparse.Namespace) -> TableFiles | None:
     """Open a training table that the workers should read, or give None if the caller should."""
+    if args.weights is not None and args.weights == args.target:
+        raise DataError(f"{args.target!r} cannot be both the target and the weights")
     files = skel.open_table(path, **table_options(args))
-    if args.memory_limit:
+    if args.memory_limit and not is_stream(path):
         spilling.require_disk(sum(piece.n_bytes for piece in files.pieces()), args.memory_limit)
         return files
     return None if files.is_small() else files
+
+
+def read_training_table(path: Path, args: argparse.Namespace) -> tuple[Any, pd.Series, Any]:
+    """Read a table whole. Give its attributes, its target and its weights, if it has any."""
+    frame, weights = skel.read_table(path, **table_options(args)), None
+    if args.weights:
+        require_columns([args.weights], list(frame.columns))
+        weights = frame.pop(args.weights)
+    X, y = split_target(frame, args.target)
+    if y.dtype.kind == "M":
+        raise DataError(f"the target {y.name!r} holds dates; choose another with --target")
+    return X, y, weights
 
 
 def split_target(frame: pd.DataFrame, target: str | None) -> tuple[pd.DataFrame, pd.Series]:
@@ -164,8 +187,9 @@ def main(parser: Parser, argv: Sequence[str] | None = None) -> int:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), keeping_streams():
             warnings.showwarning = lambda message, *_, **__: say("note", message)
+            _refuse_one_pipe_twice(args)
             _run_or_spill(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -179,6 +203,11 @@ def main(parser: Parser, argv: Sequence[str] | None = None) -> int:
         say("error", _describe(error))
         return 1
     return 0
+
+
+def _refuse_one_pipe_twice(args: argparse.Namespace) -> None:
+    if [getattr(args, name, None) for name in ("data", "test", "model")].count(STANDARD_INPUT) > 1:
+        raise DataError("only one file can come from standard input")
 
 
 def _run_or_spill(args: argparse.Namespace) -> None:

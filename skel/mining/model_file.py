@@ -17,6 +17,8 @@ from skel.mining.output import atomic_write
 from skel.tables import CATEGORICAL, NUMERIC, Column, DataError, Schema
 from skel.tables.files import naming
 from skel.tables.problems import quoted, repeated
+from skel.tables.schema import DATE
+from skel.tables.storage import read_bytes
 
 Model = TypeVar("Model")
 
@@ -109,7 +111,7 @@ def _compact(value: Any, sort_keys: bool = False) -> str:
 
 
 def _read_document(path: Path) -> dict[str, Any]:
-    data = path.read_bytes()
+    data = read_bytes(path)[:]
     try:
         document = json.loads(data)
         digest = checksum(document) if isinstance(document, dict) else None
@@ -144,12 +146,15 @@ def _from_json(document: dict[str, Any]) -> ModelFile:
 
 def _column_to_json(column: Column) -> dict[str, Any]:
     levels = {"levels": column.levels} if column.kind == CATEGORICAL else {}
-    return {"name": column.name, "kind": column.kind, **levels}
+    return {"name": column.name, "kind": column.content, **levels}
 
 
 def _column_from_json(entry: dict[str, Any]) -> Column:
     name, kind = entry["name"], entry["kind"]
-    require(isinstance(name, str) and kind in (NUMERIC, CATEGORICAL), "a column is malformed")
+    known = kind in (NUMERIC, CATEGORICAL, DATE)
+    require(isinstance(name, str) and known, "a column is malformed")
+    if kind == DATE:
+        return Column(name, is_date=True)
     levels = entry["levels"] if kind == CATEGORICAL else []
     plain = isinstance(levels, list) and set(map(type, levels)) <= {str, int, float, bool}
     require(plain and len(set(levels)) == len(levels), f"the levels of {name!r} are malformed")

@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
+import bz2
+import gzip
 import json
+import lzma
 import os
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from skel.tables import DataError
+from skel.tables.storage import STANDARD_INPUT
+
+_COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+    ".bz2": lambda file: bz2.open(file, "wb"),
+    ".xz": lambda file: lzma.open(file, "wb"),
+}
+_NEVER_WRITTEN = (".parquet", ".xlsx", ".xls", ".ods", ".arff", ".zip", ".zst")
 
 
 @contextmanager
 def atomic_write(path: str | PathLike[str]) -> Iterator[BinaryIO]:
-    """Open a temporary file that takes the place of `path` if the block ends without an error."""
+    """Open a temporary file that takes the place of `path` if the block ends without an error.
+
+    It is compressed if its suffix says so.
+    """
     path = Path(path)
     if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
         with path.open("wb") as stream:
@@ -28,7 +42,8 @@ def atomic_write(path: str | PathLike[str]) -> Iterator[BinaryIO]:
         with temporary.open("xb") as stream:
             if target.exists():
                 shutil.copymode(target, temporary)
-            yield stream
+            with _COMPRESSORS.get(path.suffix.lower(), nullcontext)(stream) as packed:
+                yield packed
             stream.flush()
             os.fsync(stream.fileno())
         temporary.replace(target)
@@ -44,12 +59,22 @@ def check_output(path: Path | None, inputs: Iterable[Path | None]) -> None:
     """Refuse, before any work is done, an output that cannot be written or that is an input."""
     if path is None:
         return
+    if path == STANDARD_INPUT:
+        raise DataError("to write to standard output, leave out -o")
+    if path.suffix.lower() in _NEVER_WRITTEN:
+        raise DataError(f"{path}: no {path.suffix} file is written here; tables are written as CSV")
     if path.is_dir():
         raise DataError(f"{path} is a folder; name a file to write")
     if not path.parent.is_dir():
         raise DataError(f"cannot write {path}: there is no folder {path.parent}")
-    if path.is_file() and any(p and p.exists() and path.samefile(p) for p in inputs):
+    if path.is_file() and any(_is_same_file(path, each) for each in inputs if each):
         raise DataError(f"{path} is an input; choose another file to write")
+
+
+def _is_same_file(output: Path, source: Path) -> bool:
+    if source == STANDARD_INPUT:  # the shell may have opened the output for it
+        source = Path("/dev/stdin")
+    return source.exists() and output.samefile(source)
 
 
 class _Syntax(str):

@@ -17,8 +17,9 @@ from pyarrow import csv as arrow_csv
 from skel.mining.output import atomic_write
 from skel.mining.terminal import printable
 from skel.tables.cells import PLAIN_NUMBER
-from skel.tables.encoding import as_coded, holds_numbers
-from skel.tables.frames import values_of
+from skel.tables.encoding import as_coded, as_numbers, holds_numbers
+from skel.tables.frames import Frame, values_of
+from skel.tables.problems import DataError, require_columns
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _HARMLESS = re.compile(rf"[+-]|{PLAIN_NUMBER}")
@@ -59,6 +60,16 @@ def write_lines(runs: Iterable[Lines], path: Path | None) -> int:
     return n_rows
 
 
+def with_id(id: str | None, frame: Frame, columns: dict[str, Any]) -> dict[str, Any]:
+    """Put the scored file's column `id`, if one is named, before the predictions."""
+    if id is None:
+        return columns
+    require_columns([id], frame.names)
+    if id in columns:
+        raise DataError(f"--id cannot be {id!r}, which is a column of the output")
+    return {id: frame.only(id).columns[0]} | columns
+
+
 def is_terminal(path: Path | None) -> bool:
     return path is None and sys.stdout.isatty()
 
@@ -71,7 +82,7 @@ def csv_lines(columns: Mapping[str, Any], on_terminal: bool) -> Lines:
     for name, column in columns.items():
         values = values_of(column)
         if holds_numbers(name, values):
-            arrays.append(pa.array(values))
+            arrays.append(pa.array(as_numbers(name, values), from_pandas=True))
             continue
         codes, levels = as_coded(name, values)
         texts = [safe(level) for level in levels]

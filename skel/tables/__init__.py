@@ -10,9 +10,10 @@ from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Level, Schema
 
 if TYPE_CHECKING:
     from skel.tables.encoding import Table, encode, encode_as
+    from skel.tables.formats import source_files
     from skel.tables.libsvm import SparseLayout, read_libsvm, read_sparse
     from skel.tables.partitioned.files import open_table
-    from skel.tables.reading import read_table, source_files
+    from skel.tables.reading import read_table
     from skel.tables.targets import (
         check_weights,
         class_array,
@@ -47,9 +48,10 @@ __all__ = [
 
 _MODULES = {
     "encoding": "Table encode encode_as",
+    "formats": "source_files",
     "libsvm": "SparseLayout read_libsvm read_sparse",
     "partitioned.files": "open_table",
-    "reading": "read_table source_files",
+    "reading": "read_table",
     "targets": "check_weights class_array encode_classes encode_classes_as numeric_target",
 }
 

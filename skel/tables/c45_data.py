@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -15,47 +14,43 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from skel.tables.c45_names import Attribute, parse_names, scan
+from skel.tables.c45_stream import Names, split_names, tidied
 from skel.tables.cells import PLAIN_NUMBER, as_array, categorical, first_row, without_marks
-from skel.tables.files import Text, holds, line_blocks, naming, read_utf8, with_line_feeds
+from skel.tables.columns import require_width
+from skel.tables.files import Text, holds, naming, read_utf8, with_line_feeds
+from skel.tables.formats import names_file
 from skel.tables.levels import MISSING, from_dictionary, recode
 from skel.tables.options import ReadOptions
 from skel.tables.parallel import each_column, local_workers
 from skel.tables.problems import CellError, DataError, counted, quoted, require_columns
 from skel.tables.schema import Schema, default_names
+from skel.tables.storage import is_stream, plain_name
+from skel.tables.words import every
 
 _UNKNOWN = "?"
-_BLOCK_BYTES = 1 << 18
 _COMMENT = re.compile(rb"\|[^\r\n]*")
 
 
 def read_c45(path: Path, options: ReadOptions, schema: Schema | None) -> dict[str, Any]:
-    names_file = path.with_suffix(".names")
-    if options.numeric or options.categorical:
-        raise DataError(f"the kinds of a C4.5 file's columns are set in {names_file}")
-    with naming(names_file):
-        attributes = parse_names(_decoded(read_utf8(names_file, options.encoding)))
+    declarations = names_file(path)
+    if options.numeric or options.categorical or options.date:
+        raise DataError(f"the kinds of a C4.5 file's columns are set in {declarations}")
+    if is_stream(path) and not declarations.exists():
+        raise DataError("C4.5 data needs its .names beside it, so it cannot come through a pipe")
+    with naming(declarations):
+        attributes = parse_names(_decoded(read_utf8(declarations, options.encoding)))
+        require_width(len(attributes))
     require_columns(options.ignore, [attribute.name for attribute in attributes])
     attributes = [a._replace(kind="ignore") if a.name in options.ignore else a for a in attributes]
-    reader = _Cases(attributes, options, scoring=schema is not None, test=path.suffix == ".test")
+    is_test = plain_name(path).suffix.lower() == ".test"
+    reader = _Cases(attributes, options, scoring=schema is not None, test=is_test)
     data = read_utf8(path, options.encoding)
-    # Most files have a case on each line, and Arrow reads those. The scanner reads the rest, and
-    # is the one to say what is wrong with a file.
+    # Most files have a case on each line, and Arrow's CSV reader takes those. The others are cut
+    # into a stream of names, which is also the way to say what is wrong with a file.
     if (lines := _as_csv(data)) is not None:
         with contextlib.suppress(pa.ArrowInvalid, DataError):
             return reader.from_csv(lines)
-        if len(lines) > _BLOCK_BYTES:
-            _refuse_quickly(reader, lines)
-    return reader.from_names(_decoded(data))
-
-
-def _refuse_quickly(reader: _Cases, data: Text) -> None:
-    """Scan only the first block that Arrow cannot read, since the scanner is slow."""
-    for start, end, first_line in line_blocks(data, _BLOCK_BYTES):
-        try:
-            reader.from_csv(data[start:end])
-        except (pa.ArrowInvalid, DataError):
-            reader.from_names(_decoded(data[start:end]), first_line, whole_file=False)
-            return
+    return reader.from_names(split_names(with_line_feeds(data)))
 
 
 def _decoded(data: Text) -> str:
@@ -91,7 +86,8 @@ class _Cases:
     def from_csv(self, data: Text) -> dict[str, Any]:
         keys = default_names(len(self.attributes))
         used = {k: a for k, a in zip(keys, self.attributes, strict=True) if a.kind != "ignore"}
-        types = {key: pa.string() for key in used if used[key].kind != "continuous"}
+        coded = pa.dictionary(pa.int32(), pa.string())
+        types = {key: coded for key in used if used[key].kind != "continuous"}
         table = csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(column_names=keys, use_threads=local_workers() > 1),
@@ -118,42 +114,46 @@ class _Cases:
             if cells.type not in (pa.int64(), pa.float64(), pa.null()):
                 raise DataError("the cells are not all plain numbers")
             return self._numbers(attribute, cells)
-        codes, found = from_dictionary(cells.dictionary_encode())
+        codes, found = from_dictionary(cells)
         last = attribute is self.attributes[-1]
         return self._category(attribute, codes, [_only_name(c, last) for c in found.to_pylist()])
 
-    def from_names(self, text: str, first_line: int = 1, whole_file: bool = True) -> dict[str, Any]:
-        names, lines = [], []
-        for name in scan(text):
-            names.append(name.text)
-            lines.append(name.line + first_line - 1)
-        if whole_file and not names:
+    def from_names(self, names: Names) -> dict[str, Any]:
+        n_names, width = len(names.texts), len(self.attributes)
+        if not n_names:
             raise DataError("the file has no cases")
-        width = len(self.attributes)
-        whole = len(names) - len(names) % width
-        columns, faults = {}, []
-        for position, attribute in enumerate(self.attributes):
-            if attribute.kind != "ignore":
-                try:
-                    columns[attribute.name] = self._column(attribute, names[position:whole:width])
-                except CellError as error:
-                    faults.append((error.row * width + position, error.cause))
-        if whole_file and whole < len(names):
-            faults.append((whole, f"the last case has {len(names) - whole} of its {width} values"))
+        whole = n_names - n_names % width
+
+        def read(position: int) -> Any:
+            try:
+                cells = every(names.texts, position, whole, width)
+                return self._column(self.attributes[position], cells)
+            except CellError as error:
+                return CellError(error.row * width + position, error.cause)
+
+        used = [at for at, attribute in enumerate(self.attributes) if attribute.kind != "ignore"]
+        columns = each_column(read, used, whole // width)
+        faults = [(c.row, c.cause) for c in columns if isinstance(c, CellError)]
+        if whole < n_names:
+            faults.append((whole, f"the last case has {n_names - whole} of its {width} values"))
         if faults:
             index, cause = min(faults)
-            raise DataError(_ragged(lines, width, lines[index]) or f"line {lines[index]}: {cause}")
-        return columns
+            line = names.line_of(index)
+            raise DataError(_ragged(names, width, line) or f"line {line}: {cause}")
+        return {self.attributes[at].name: column for at, column in zip(used, columns, strict=True)}
 
-    def _column(self, attribute: Attribute, names: list[str]) -> Any:
+    def _column(self, attribute: Attribute, cells: pa.Array) -> Any:
         if attribute.kind != "continuous":
-            codes, found = pd.factorize(np.array(names, dtype=object))
-            return self._category(attribute, codes, list(found))
-        cells = pa.array([None if name in self.unknown else name for name in names], pa.string())
+            coded = cells.dictionary_encode()
+            found = [tidied(name) for name in coded.dictionary.to_pylist()]
+            return self._category(attribute, coded.indices.to_numpy(), found)
+        cells = pc.ascii_trim(cells, " \t")
+        cells = pc.if_else(pc.is_in(cells, pa.array(self.unknown, cells.type)), None, cells)
+        with contextlib.suppress(pa.ArrowInvalid, CellError):
+            return self._numbers(attribute, cells.cast(pa.float64()))
         if (row := first_row(pc.invert(pc.match_substring_regex(cells, PLAIN_NUMBER)))) is not None:
-            raise CellError(
-                row, f"{attribute.name!r} is continuous, but has {quoted([names[row]])}"
-            )
+            shown = quoted([tidied(cells[row].as_py())])
+            raise CellError(row, f"{attribute.name!r} is continuous, but has {shown}")
         return self._numbers(attribute, cells.cast(pa.float64()))
 
     def _numbers(self, attribute: Attribute, cells: Any) -> Any:
@@ -190,10 +190,12 @@ def _undeclared(attribute: Attribute, name: str) -> str:
     )
 
 
-def _ragged(lines: list[int], width: int, fault_line: int) -> str | None:
+def _ragged(names: Names, width: int, fault_line: int) -> str | None:
     """Blame a line of the wrong length, in a file that otherwise has one case on each line."""
-    lengths = Counter(lines)
-    odd = [line for line, length in lengths.items() if length != width]
-    if not odd or odd[0] > fault_line or (len(odd) > 1 and 2 * len(odd) > len(lengths)):
+    odd = np.flatnonzero(names.lengths != width)
+    if not len(odd) or names.lines[odd[0]] > fault_line:
         return None
-    return f"line {odd[0]} has {counted(lengths[odd[0]], 'value')}, but a case has {width}"
+    if len(odd) > 1 and 2 * len(odd) > len(names.lines):
+        return None
+    line, length = names.lines[odd[0]], int(names.lengths[odd[0]])
+    return f"line {line} has {counted(length, 'value')}, but a case has {width}"

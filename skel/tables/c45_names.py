@@ -37,10 +37,10 @@ def scan(text: str) -> Iterator[Name]:
     while match := _NAME.match(text, position):
         line += text.count("\n", counted_to, match.start(1))
         counted_to, position = match.start(1), match.end()
-        yield Name(_tidy(match[1]), match[2], line)
+        yield Name(tidy(match[1]), match[2], line)
 
 
-def _tidy(name: str) -> str:
+def tidy(name: str) -> str:
     """Apply escapes, shrink runs of blanks and drop the trailing ones."""
     if "\\" not in name and "  " not in name:
         return name.rstrip(" \t")

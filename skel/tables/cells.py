@@ -1,4 +1,4 @@
-"""Turn a column of text cells into numbers or categories, and refuse to guess between them."""
+"""Turn a column of text cells into numbers, dates or categories, and refuse to guess."""
 
 from __future__ import annotations
 
@@ -11,9 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from skel.tables.date_cells import iso_moments, look_like_dates, parse_dates
+from skel.tables.dates import date_text, days_of
 from skel.tables.levels import MISSING, from_dictionary, number_or_nan, recode
+from skel.tables.options import ReadOptions
 from skel.tables.problems import CellError, quoted
-from skel.tables.schema import CATEGORICAL, NUMERIC, Kind
+from skel.tables.schema import CATEGORICAL, DATE, NUMERIC, Content
 
 ALWAYS_MISSING = ("", "?")
 MISSING_AMONG_NUMBERS = (
@@ -35,6 +38,8 @@ _NUMBER_WITH = {
     )
     for mark, other in _OTHER_MARK.items()
 }
+_ISO_START = r"^\s*\d{4}-\d\d-\d\d"
+_MAYBE_A_DATE = r"\d[-/., ].*\d\d|\d[A-Za-z]{3}\d\d"
 _DIGIT_FIRST = "^[^A-Za-z]*[0-9]"
 ANY_NUMBER = "|".join(_NUMBER_WITH.values())
 _AMOUNT = (
@@ -46,27 +51,54 @@ class Style(NamedTuple):
     missing: Sequence[str]
     decimal: str | None  # None if each column must show it
     doubt_points: bool  # whether 1.234 might be a thousand and more
+    date_order: str | None  # None if each column must show it
 
 
 class Parsed(NamedTuple):
-    values: Any  # numbers or a categorical; None if the decimal mark is in doubt
+    values: Any  # numbers, datetimes or a categorical; None if they are in doubt
     decimal: str | None = None  # the mark that the column shows to be in use
+    date_order: str | None = None  # likewise
+    doubt: CellError | None = None  # to raise, unless another column settles it
+    note: str | None = None
 
 
-def parse_column(name: str, cells: pa.ChunkedArray, kind: Kind | None, style: Style) -> Parsed:
-    """Read a column as `kind`, or as what it holds if that is None."""
-    if not pa.types.is_string(cells.type):
-        return Parsed(_finished(name, as_array(cells), style))
-    if kind != CATEGORICAL and (parsed := _probe_then_read(cells, style)) is not None:
+def style_of(options: ReadOptions, doubt_points: bool = False) -> Style:
+    missing = (*ALWAYS_MISSING, *options.missing)
+    return Style(missing, options.decimal, doubt_points, options.date_order)
+
+
+def parse_column(name: str, cells: pa.ChunkedArray, kind: Content | None, style: Style) -> Parsed:
+    """Read a column as `kind`, or as what it holds if that is None.
+
+    The cells are text, or numbers that Arrow has parsed, or a dictionary if some are words.
+    """
+    if not (_is_text(cells) or pa.types.is_dictionary(cells.type)):
+        return Parsed(finished(name, as_array(cells), style.missing))
+    may_be_numbers = kind in (None, NUMERIC) and _is_text(cells)
+    if may_be_numbers and (parsed := _probe_then_read(cells, style)) is not None:
         if parsed.values is None:
-            return parsed
+            return Parsed(None, doubt=_doubtful_mark(name, cells))
         if kind == NUMERIC or not (_is_empty(parsed.values) or _holds_codes(cells, parsed.values)):
-            return Parsed(_finished(name, parsed.values, style), parsed.decimal)
+            return Parsed(finished(name, parsed.values, style.missing), parsed.decimal)
         kind = CATEGORICAL
+    may_be_dates = kind in (None, DATE)
+    if may_be_dates and (moments := _iso_dates(cells, style)) is not None:
+        return Parsed(moments)
     codes, levels = _categories(cells, style)
+    if may_be_dates and (parsed := _dates(name, codes, levels, style, certain=kind == DATE)):
+        return parsed
     if kind != CATEGORICAL:
         _refuse_stray_words(name, codes, levels, style, certain=kind == NUMERIC)
     return Parsed(categorical(codes, levels))
+
+
+def _doubtful_mark(name: str, cells: pa.ChunkedArray) -> CellError:
+    row = first_row(pc.match_substring_regex(cells, "[.,]")) or 0
+    return CellError(
+        row,
+        f"{quoted([cells[row].as_py()])} in column {name!r} may have a decimal mark or a "
+        "thousands separator; pass --decimal . or --decimal ,",
+    )
 
 
 def categorical(codes: NDArray[Any], levels: Any) -> pd.Categorical:
@@ -141,6 +173,14 @@ def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
     )
 
 
+def _any_match(cells: Any, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
+
+
+def _is_text(cells: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(cells.type))
+
+
 def _has_marks(cells: pa.ChunkedArray) -> bool:
     return any(pc.any(pc.match_substring(cells, mark)).as_py() for mark in _OTHER_MARK)
 
@@ -180,8 +220,9 @@ def _holds_codes(cells: pa.ChunkedArray, numbers: NDArray[Any]) -> bool:
     return bool(pc.any(pc.and_(pc.greater(from_zero, "0/"), pc.less(from_zero, "0:"))).as_py())
 
 
-def _finished(name: str, numbers: NDArray[Any], style: Style) -> NDArray[Any]:
-    numbers = without_marks(numbers, style.missing)
+def finished(name: str, numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]:
+    """Blank the marks for an unknown value, and refuse an infinity."""
+    numbers = without_marks(numbers, missing)
     if numbers.dtype.kind == "f" and (infinite := np.isinf(numbers)).any():
         row = int(infinite.argmax())
         remedy = f"to treat that as unknown, pass --missing={numbers[row]}"
@@ -197,6 +238,47 @@ def _categories(cells: pa.ChunkedArray, style: Style) -> tuple[NDArray[Any], pa.
     return recode(codes, positions, len(levels)), levels
 
 
+def _iso_dates(cells: pa.ChunkedArray, style: Style) -> NDArray[Any] | None:
+    """Read the commonest form of date without first finding the distinct cells."""
+    likely = _is_text(cells) and _any_match(cells[:_PROBE], _ISO_START)
+    return iso_moments(_without_gaps(cells, style)) if likely else None
+
+
+def _dates(
+    name: str, codes: NDArray[Any], levels: pa.Array, style: Style, *, certain: bool
+) -> Parsed | None:
+    """Read a column as dates, unless it is plainly something else."""
+    some = levels[:: len(levels) // _PROBE + 1]
+    if not (certain or (_any_match(some, _MAYBE_A_DATE) and look_like_dates(some).any())):
+        return None
+    texts = _without_gaps(levels, style)
+    if certain:
+        texts = pc.replace_substring_regex(texts, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
+    dates = parse_dates(texts, style.date_order)
+    good = ~np.isnat(dates.moments)
+    if (words := texts.is_valid().to_numpy(False) & ~good).any():
+        rows = np.bincount(codes[codes != MISSING], minlength=len(levels))
+        if not (certain or good.sum() > words.sum() or _are_strays(rows, good, words)):
+            return None
+        remedy = "write them all in one form, or declare a mark for unknown values with --missing"
+        raise _strays(name, "dates", codes, levels, words, remedy, certain)
+    if dates.in_doubt is not None:
+        cause = (
+            f"{quoted([levels[dates.in_doubt].as_py()])} in column {name!r} can be read as more "
+            "than one date; pass --date-order dmy, mdy or ymd"
+        )
+        return Parsed(None, doubt=CellError(int(np.argmax(codes == dates.in_doubt)), cause))
+    note = None
+    if dates.short_year is not None:
+        read = date_text(days_of(dates.moments)[dates.short_year])
+        note = (
+            f"column {name!r} has two-digit years, taken as 1969 to 2068: "
+            f"{quoted([levels[dates.short_year].as_py()])} is {read}"
+        )
+    moments = np.append(dates.moments, np.datetime64("NaT"))[codes]
+    return Parsed(moments, date_order=dates.order, note=note)
+
+
 def _refuse_stray_words(
     name: str, codes: NDArray[Any], levels: pa.Array, style: Style, *, certain: bool
 ) -> None:
@@ -205,7 +287,7 @@ def _refuse_stray_words(
     def matching(pattern: str) -> NDArray[np.bool_]:
         return pc.match_substring_regex(present, pattern).fill_null(False).to_numpy(False)
 
-    if not (certain or pc.any(pc.match_substring_regex(levels, _DIGIT_FIRST)).as_py()):
+    if not (certain or _any_match(levels, _DIGIT_FIRST)):
         return  # the other patterns are slow to compile
     present = _without_gaps(levels, style)
     amounts = matching(_AMOUNT) | matching(ANY_NUMBER)
@@ -218,17 +300,30 @@ def _refuse_stray_words(
     words = valid & ~numbers
     if not (certain or _are_strays(rows, numbers, words) or _are_amounts(amounts, valid)):
         return
-    row = int(np.append(words, False)[codes].argmax())
-    first = levels[codes[row]].as_py()
-    shown = [first, *(word for word in levels.filter(words).to_pylist() if word != first)]
     remedy = "correct that, or declare a mark for unknown values with --missing"
     if (words & matching(ANY_NUMBER)).any():
         remedy = "write them all with one decimal mark, which --decimal can name"
     elif not (words & ~amounts).any():
         remedy = "write plain numbers, without units, brackets or currency signs"
-    if not certain:
-        remedy += f"; if these are categories, pass --categorical {name!r}"
-    raise CellError(row, f"column {name!r} holds numbers, but also {quoted(shown)}; {remedy}")
+    raise _strays(name, "numbers", codes, levels, words, remedy, certain)
+
+
+def _strays(
+    name: str,
+    content: str,
+    codes: NDArray[Any],
+    levels: pa.Array,
+    words: NDArray[Any],
+    remedy: str,
+    certain: bool,
+) -> CellError:
+    row = int(np.append(words, False)[codes].argmax())
+    first = levels[codes[row]].as_py()
+    shown = quoted([first, *(word for word in levels.filter(words).to_pylist() if word != first)])
+    if certain:
+        return CellError(row, f"column {name!r} should hold {content}, but has {shown}; {remedy}")
+    remedy += f"; if these are categories, pass --categorical {name!r}"
+    return CellError(row, f"column {name!r} holds {content}, but also {shown}; {remedy}")
 
 
 def _are_strays(rows: NDArray[Any], numbers: NDArray[Any], words: NDArray[Any]) -> bool:

@@ -10,6 +10,8 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from skel.tables.date_cells import parse_dates
+from skel.tables.dates import MOMENT, date_text, days_of
 from skel.tables.frames import Frame, Values, split_columns, take, values_of
 from skel.tables.levels import MISSING, Coded, code_array, code_text, match_levels, number_or_nan
 from skel.tables.parallel import each_column
@@ -18,7 +20,12 @@ from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Level, Schema, defa
 
 _FEW_ROWS = 32  # whose text is quicker to look up cell by cell
 _NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
-_TIME_TYPES = {"datetime", "datetime64", "date", "timedelta", "timedelta64"}
+_DATE_TYPES = {"datetime", "datetime64", "date"}
+_DURATION_TYPES = {"timedelta", "timedelta64"}
+_CONTENT_OF_KIND = {
+    **dict.fromkeys("iu", "integer"),
+    **{"f": "floating", "c": "complex", "M": "datetime64", "m": "timedelta64"},
+}
 
 
 class Table(NamedTuple):
@@ -155,6 +162,8 @@ def _refuse_infinities(parts: list[_Encoded]) -> None:
 
 
 def _infer(name: str, values: Values) -> _Encoded:
+    if holds_dates(values):
+        return _Encoded(Column(name, is_date=True), days_of(as_moments(name, values)), {})
     if holds_numbers(name, values):
         return _Encoded(Column(name), as_numbers(name, values), {})
     codes, levels = as_coded(name, values)
@@ -162,6 +171,8 @@ def _infer(name: str, values: Values) -> _Encoded:
 
 
 def _conform(column: Column, values: Values) -> _Encoded:
+    if column.is_date:
+        return _Encoded(column, days_of(as_moments(column.name, values)), {})
     if column.kind == NUMERIC:
         return _Encoded(column, as_numbers(column.name, values), {})
     if not isinstance(values, Coded) and len(values) <= _FEW_ROWS:
@@ -172,25 +183,57 @@ def _conform(column: Column, values: Values) -> _Encoded:
     return _Encoded(column, *match_levels(as_coded(column.name, values), column.levels))
 
 
-def holds_numbers(name: str, values: Values) -> bool:
+def _content(values: Values) -> str:
+    """Name what a column holds, in the words of pandas' `infer_dtype`."""
     if not isinstance(values, np.ndarray):
-        return False
-    kind = values.dtype.kind
-    if kind == "O" and len(values) and isinstance(values[0], str):
-        return False
-    content = pd.api.types.infer_dtype(values, skipna=True) if kind == "O" else None
-    if content == "mixed":  # such as floats beside pandas' NA
-        content = pd.api.types.infer_dtype(values[pd.notna(values)])
-    if kind == "c" or content == "complex":
+        return "categorical"
+    if values.dtype != object:
+        return _CONTENT_OF_KIND.get(values.dtype.kind, "categorical")
+    if len(values) and isinstance(values[0], str):
+        return "string"
+    content: str = pd.api.types.infer_dtype(values, skipna=True)
+    # Floats beside pandas' NA, for one, count as mixed.
+    return pd.api.types.infer_dtype(values[pd.notna(values)]) if content == "mixed" else content
+
+
+def holds_dates(values: Values) -> bool:
+    return _content(values) in _DATE_TYPES
+
+
+def holds_numbers(name: str, values: Values) -> bool:
+    """Durations are numbers too: of days."""
+    if (content := _content(values)) == "complex":
         raise DataError(f"Complex data not supported: column {name!r}")
-    if kind in "mM" or content in _TIME_TYPES:
-        raise DataError(f"column {name!r} holds dates or times: turn them into numbers or text")
-    return kind in "iuf" or content in _NUMBER_TYPES
+    return content in _NUMBER_TYPES or content in _DURATION_TYPES
+
+
+def as_moments(name: str, values: Values) -> NDArray[Any]:
+    """Return dates, or text that can be read in only one way, as datetimes in UTC."""
+    if isinstance(values, np.ndarray) and holds_dates(values):
+        if values.dtype == object:
+            values = pd.to_datetime(values, utc=True).tz_localize(None).to_numpy()
+        return values.astype(MOMENT, copy=False)
+    codes, levels = as_coded(name, values)
+    dates = parse_dates(pa.array([str(level).strip() for level in levels], pa.string()), None)
+    moments: NDArray[Any] = np.append(dates.moments, np.datetime64("NaT"))[codes]
+    wrong = np.isnat(moments) & (codes != MISSING)
+    for unclear in {dates.in_doubt, dates.short_year} - {None}:
+        wrong |= codes == unclear
+    if wrong.any():
+        row = wrong.argmax()
+        raise DataError(
+            f"column {name!r} should hold dates such as 2024-01-31, but row {row + 1} has "
+            f"{quoted([levels[codes[row]]])}"
+        )
+    return moments
 
 
 def as_coded(name: str, values: Values) -> Coded:
     if isinstance(values, Coded):
         return values
+    if holds_dates(values):
+        codes, days = pd.factorize(days_of(as_moments(name, values)), sort=True)
+        return Coded(codes, tuple(map(date_text, days)))
     try:
         return code_array(values) if isinstance(values, np.ndarray) else code_text(values)
     except TypeError as error:
@@ -201,6 +244,8 @@ def as_coded(name: str, values: Values) -> Coded:
 
 def as_numbers(name: str, values: Values) -> NDArray[Any]:
     if isinstance(values, np.ndarray) and holds_numbers(name, values):
+        if _content(values) in _DURATION_TYPES:
+            return pd.to_timedelta(values).to_numpy() / np.timedelta64(1, "D")
         if values.dtype == object:
             return np.where(pd.isna(values), np.nan, values).astype(np.float64)
         usual = values.dtype.isnative and values.dtype.char not in "eg"  # half and long double

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from skel.tables.problems import DataError
+from skel.tables.problems import DataError, warn
+from skel.tables.storage import read_bytes
 
 # UTF-8. Search it with `holds`, since `in` would go through a map byte by byte.
 Text = bytes | mmap.mmap
 
-_BYTES_WORTH_MAPPING = 1 << 22
+_NAME_THE_ENCODING = "name its encoding, as in --encoding cp1250 or --encoding utf-16"
 
 
 class FileError(DataError):
@@ -34,23 +35,37 @@ def naming(path: str | PathLike[str]) -> Iterator[None]:
         raise FileError(f"{path}: {error}") from None
 
 
-def read_utf8(path: Path, encoding: str) -> Text:
+def read_utf8(path: Path, encoding: str | None) -> Text:
     """Return a text file's content as UTF-8, with no byte-order mark."""
-    with path.open("rb") as file:
-        large = path.stat().st_size > _BYTES_WORTH_MAPPING
-        data: Text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
-    if encoding == "utf-8" and np.frombuffer(data, np.uint8).max(initial=0) < 128:
+    data = read_bytes(path)
+    if encoding in (None, "utf-8") and np.frombuffer(data, np.uint8).max(initial=0) < 128:
         return data  # decoding and copying would take half as long again as parsing
+    return decoded(path, data, encoding).encode().removeprefix(codecs.BOM_UTF8)
+
+
+def decoded(path: Path, data: Text, encoding: str | None) -> str:
+    if encoding is None:
+        return _as_saved(path, data[:])
     try:
-        return str(data, encoding).encode().removeprefix(codecs.BOM_UTF8)
+        return str(data, encoding)
     except LookupError:
         raise DataError(f"there is no encoding called {encoding!r}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise DataError(
-            f"line {line} is not {encoding} text; if this is a text file, name its encoding, "
-            "as in --encoding cp1252 or --encoding utf-16"
-        ) from None
+        raise DataError(f"line {line} is not {encoding} text; {_NAME_THE_ENCODING}") from None
+
+
+def _as_saved(path: Path, data: bytes) -> str:
+    """Decode as a byte-order mark says, or else as UTF-8, or else as Windows saves Western text."""
+    from bs4.dammit import UnicodeDammit
+
+    # Latin-1 takes any bytes, which keeps the library from guessing further.
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    if found.original_encoding == "latin-1":
+        raise DataError(f"this is neither UTF-8 nor Windows-1252 text; {_NAME_THE_ENCODING}")
+    if found.original_encoding == "windows-1252":
+        warn(f"{path}: not UTF-8, so read as Windows-1252; if letters look wrong, pass --encoding")
+    return found.unicode_markup or ""
 
 
 def holds(data: Text, part: bytes) -> bool:

@@ -72,6 +72,10 @@ def values_of(column: Any) -> Values:
         return column.to_numpy() if isinstance(column.dtype, np.dtype) else values_of(column.array)
     if isinstance(column, pd.Categorical):
         return Coded(column.codes, _levels_of(column.categories))
+    if isinstance(column, pd.arrays.DatetimeArray):
+        return column.to_numpy(f"datetime64[{column.unit}]")  # in UTC, if it has a zone
+    if isinstance(column, pd.arrays.PeriodArray):
+        return column.to_timestamp().to_numpy()
     if isinstance(column, pd.api.extensions.ExtensionArray):
         in_arrow = hasattr(column, "__arrow_array__") and not _holds_python_text(column)
         return _from_arrow(pa.array(column)) if in_arrow else np.asarray(column)

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from skel.tables.columns import require_width
 from skel.tables.files import Text
 from skel.tables.options import ReadOptions
 from skel.tables.problems import DataError, counted
 from skel.tables.schema import default_names
 
-MAX_COLUMNS = 1_000_000
 _SEPARATORS = "\t;,|"  # on a tie the first wins, since a comma may be a decimal mark
 _HEAD_ROWS = 50
 _HEAD_CHARACTERS = 200_000
@@ -49,8 +49,7 @@ def find_layout(data: Text, options: ReadOptions) -> Layout:
         raise DataError("the file is empty" if not options.header_line else "the header is absent")
     if any("\0" in cell for cell in head[0].cells):
         raise DataError("this is not UTF-8 text; if it is UTF-16, pass --encoding utf-16-le")
-    if len(head[0].cells) > MAX_COLUMNS:
-        raise DataError(f"the table has more than {MAX_COLUMNS:,} columns")
+    require_width(len(head[0].cells))
     if options.header_line == 0:
         return Layout(separator, default_names(len(head[0].cells)), 0, 0, 0)
     titles = 0 if options.header_line else _count_titles(head)
@@ -80,7 +79,9 @@ def ragged_row(data: Text, layout: Layout) -> str | None:
 
 def _rows(data: Text, separator: str, skip: int) -> Iterator[Row]:
     lines = io.TextIOWrapper(pa.BufferReader(data), encoding="utf-8", newline="")
-    reader = csv.reader(itertools.islice(lines, skip, None), delimiter=separator)
+    reader = csv.reader(
+        itertools.islice(lines, skip, None), delimiter=separator, skipinitialspace=separator != " "
+    )
     line = skip + 1
     try:
         for cells in reader:

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skel.tables.cells import PLAIN_NUMBER, first_row
+from skel.tables.cells import PLAIN_NUMBER, as_array, first_row, without_marks
+from skel.tables.columns import require_width, wanted_kinds
 from skel.tables.files import line_blocks, naming, read_utf8, with_line_feeds
+from skel.tables.memory import require_dense_room
+from skel.tables.options import ReadOptions
 from skel.tables.parallel import each_column
 from skel.tables.problems import DataError, counted, quoted, warn
+from skel.tables.schema import CATEGORICAL, Schema
 
 MAX_INDEX = 100_000_000
 _BLOCK_BYTES = 1 << 22
@@ -38,14 +44,14 @@ class _Block(NamedTuple):
 
 
 def read_sparse(
-    path: str | PathLike[str], *, layout: SparseLayout | None = None, encoding: str = "utf-8"
+    path: str | PathLike[str], *, layout: SparseLayout | None = None, encoding: str | None = None
 ) -> tuple[sparse.csr_array, NDArray[np.float64]]:
     """Return the matrix and the target of a LIBSVM file. See `read_libsvm` for `layout`."""
     return read_libsvm(path, layout=layout, encoding=encoding)[:2]
 
 
 def read_libsvm(
-    path: str | PathLike[str], *, layout: SparseLayout | None = None, encoding: str = "utf-8"
+    path: str | PathLike[str], *, layout: SparseLayout | None = None, encoding: str | None = None
 ) -> tuple[sparse.csr_array, NDArray[np.float64], SparseLayout]:
     """Return the matrix, the target and the layout of a LIBSVM file.
 
@@ -67,6 +73,31 @@ def read_libsvm(
         left_out = counted(n_entries - matrix.nnz, "value")
         warn(f"{path}: left out {left_out} in columns that training did not have")
     return matrix, whole.target, layout or own
+
+
+def read_as_columns(path: Path, options: ReadOptions, schema: Schema | None) -> dict[str, Any]:
+    """Write the zeros out. Each column is named after its index, as `f7`, and `label` is last."""
+    indices = [int(c.name[1:]) for c in schema or () if re.fullmatch(r"f[0-9]{1,9}", c.name)]
+    layout = None
+    if indices:  # the model may have ignored a first or last column
+        base = min(*indices, 1)
+        layout = SparseLayout(base, max(indices) + 1 - base)
+    matrix, target, (base, width) = read_libsvm(path, layout=layout, encoding=options.encoding)
+    require_width(width)
+    require_dense_room(len(target), width)
+    names = [f"f{base + position}" for position in range(width)]
+    columns = dict(zip(names, matrix.toarray(order="F").T, strict=True))
+    columns["label"] = as_array(pa.array(target))
+    return {
+        name: _as_levels(columns[name])
+        if kind == CATEGORICAL
+        else without_marks(columns[name], options.missing)
+        for name, kind in wanted_kinds(list(columns), options, schema, unmodelled=None).items()
+    }
+
+
+def _as_levels(numbers: NDArray[Any]) -> pd.Categorical:
+    return pd.Categorical(as_array(pa.array(numbers)))
 
 
 def _parse(data: bytes, start: int, end: int, first_line: int) -> _Block:

@@ -6,8 +6,11 @@ import contextlib
 import threading
 from pathlib import Path
 
+from skel.tables.problems import DataError
+
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _ALWAYS_FITS = 1 << 26
+_BYTES_PER_DENSE_CELL = 24
 
 
 class TooLarge(MemoryError):
@@ -56,6 +59,15 @@ def free_memory() -> int:
 
 def fits_in_memory(n_bytes: float) -> bool:
     return n_bytes <= _ALWAYS_FITS or n_bytes <= free_memory()
+
+
+def require_dense_room(n_rows: int, n_columns: int) -> None:
+    """Refuse a sparse file that would not fit with its zeros written out."""
+    if not fits_in_memory(needed := _BYTES_PER_DENSE_CELL * n_rows * n_columns):
+        raise DataError(
+            f"with its zeros, a table of {n_rows:,} rows and {n_columns:,} columns needs about "
+            f"{size_text(needed)} of memory, and {size_text(free_memory())} is free"
+        )
 
 
 def size_text(n_bytes: float) -> str:

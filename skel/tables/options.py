@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from skel.tables.problems import DataError, quoted
 
-FORMATS = ("csv", "c45")
+FORMATS = ("csv", "c45", "parquet", "excel", "arff", "libsvm")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 
 @dataclass(frozen=True)
@@ -15,17 +17,21 @@ class ReadOptions:
     """The keywords of `read_table`. None leaves a choice to the reader."""
 
     format: str | None = None
-    encoding: str = "utf-8"
+    encoding: str | None = None
+    sheet: str | None = None
     separator: str | None = None
     decimal: str | None = None
+    date_order: str | None = None
     header_line: int | None = None  # counted from 1; 0 if there is no header
     missing: Sequence[str] = ()
     numeric: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    date: Sequence[str] = ()
     ignore: Sequence[str] = ()
+    keep_case: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("missing", "numeric", "categorical", "ignore"):
+        for name in ("missing", "numeric", "categorical", "date", "ignore"):
             if isinstance(value := getattr(self, name), str):
                 object.__setattr__(self, name, (value,))
         if self.format not in (None, *FORMATS):
@@ -37,5 +43,9 @@ class ReadOptions:
             raise DataError(f"the decimal mark must be '.' or ',', not {self.decimal!r}")
         if self.header_line is not None and self.header_line < 0:
             raise DataError(f"the header's line must be 0 or more, not {self.header_line}")
-        if both := sorted(set(self.numeric) & set(self.categorical)):
-            raise DataError(f"{quoted(both)} cannot be both numeric and categorical")
+        if self.date_order not in (None, *DATE_ORDERS):
+            orders = quoted(DATE_ORDERS)
+            raise DataError(f"the order of a date must be one of {orders}, not {self.date_order!r}")
+        for one, other in combinations(("numeric", "categorical", "date"), 2):
+            if both := sorted(set(getattr(self, one)) & set(getattr(self, other))):
+                raise DataError(f"{quoted(both)} cannot be both {one} and {other}")

@@ -2,44 +2,48 @@
 
 from __future__ import annotations
 
+import importlib
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from skel.tables.c45_data import read_c45
-from skel.tables.delimited import read_delimited
 from skel.tables.files import naming
+from skel.tables.formats import format_of
 from skel.tables.options import ReadOptions
+from skel.tables.problems import DataError
 from skel.tables.schema import Schema
+from skel.tables.storage import keeping_streams
 
-_C45_SUFFIXES = (".data", ".test")
+# Each is `read(path, options, schema)` and gives columns by name. Some load slow libraries.
+_READERS = {
+    "csv": ("delimited", "read_delimited"),
+    "c45": ("c45_data", "read_c45"),
+    "parquet": ("parquet", "read_parquet"),
+    "excel": ("excel", "read_excel"),
+    "arff": ("arff_data", "read_arff"),
+    "libsvm": ("libsvm", "read_as_columns"),
+}
 
 
 def read_table(
     path: str | PathLike[str], *, schema: Schema | None = None, **options: Any
 ) -> pd.DataFrame:
-    """Read a CSV, TSV or C4.5 file into a frame with categorical columns for categories.
+    """Read a CSV, TSV, C4.5, Parquet, Excel, ARFF or LIBSVM file into a frame.
 
-    A `.data` or `.test` file with a `.names` beside it is a C4.5 file; its class comes last.
+    Categories are categorical columns, and dates are datetimes. The file may be compressed, and
+    `-` is standard input. A `.data` or `.test` file with a `.names` beside it is a C4.5 file; its
+    class comes last.
 
     With a model's `schema`, the columns that it names take their kinds from it and the others are
-    left as text, so nothing is guessed. `options` are the fields of `ReadOptions`.
+    left as they are, so nothing is guessed. `options` are the fields of `ReadOptions`.
     """
     path, settings = Path(path), ReadOptions(**options)
-    with naming(path):
-        read = read_c45 if _is_c45(path, settings.format) else read_delimited
+    with naming(path), keeping_streams():
+        format = format_of(path, settings.format)
+        if settings.sheet is not None and format != "excel" and schema is None:
+            raise DataError("--sheet is for a workbook, and this is not one")
+        module, name = _READERS[format]
+        read = getattr(importlib.import_module(f"skel.tables.{module}"), name)
         return pd.DataFrame(read(path, settings, schema), copy=False)
-
-
-def source_files(path: str | PathLike[str]) -> list[Path]:
-    """List the files that `read_table(path)` reads."""
-    path = Path(path)
-    return [path, path.with_suffix(".names")] if _is_c45(path, None) else [path]
-
-
-def _is_c45(path: Path, format: str | None) -> bool:
-    if format is not None:
-        return format == "c45"
-    return path.suffix in _C45_SUFFIXES and path.with_suffix(".names").exists()

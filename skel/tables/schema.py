@@ -7,19 +7,30 @@ from functools import cached_property
 from typing import Final, Literal
 
 Kind = Literal["numeric", "categorical"]
+Content = Literal["numeric", "categorical", "date"]
 Level = str | int | float | bool
 
 NUMERIC: Final = "numeric"
 CATEGORICAL: Final = "categorical"
+DATE: Final = "date"
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column's name and kind. A category's code is its position in `levels`."""
+    """A column's name and kind. A category's code is its position in `levels`.
+
+    To a learner a column of dates is numeric: it holds days since 1970-01-01.
+    """
 
     name: str
     kind: Kind = NUMERIC
     levels: tuple[Level, ...] = ()
+    is_date: bool = False
+
+    @property
+    def content(self) -> Content:
+        """The kind as users see it."""
+        return DATE if self.is_date else self.kind
 
     @property
     def n_levels(self) -> int | None:

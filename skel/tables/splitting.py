@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,29 +19,37 @@ from skel.tables.schema import default_names
 _BLOCK_BYTES = 1 << 20
 _BLOCK_BYTES_PER_COLUMN = 1 << 11  # so that a wide table's blocks still hold many rows
 _NO_MARK = "\x01"
-_EXPECTED_TYPES = {pa.string(), pa.int64(), pa.float64()}
+_CODED = pa.dictionary(pa.int32(), pa.string())
+_EXPECTED_TYPES = {pa.string(), _CODED, pa.int64(), pa.float64()}
 _SAMPLE_PARTS = 16
 _SAMPLE_PART_BYTES = 1 << 13
 
 
-def split(
-    data: Text, layout: Layout, numeric: Collection[int] = (), decimal: str | None = None
-) -> tuple[list[pa.ChunkedArray], int]:
-    """Return columns of text, and the number of rows of empty fields that are left out.
+class Hints(NamedTuple):
+    """The positions of the columns that Arrow may do more with than cut out."""
 
-    The columns at the positions `numeric` come as numbers instead, if all their cells are plain
-    numbers. Those may have a fraction only if the `decimal` mark is given.
-    """
+    numeric: Collection[int] = ()  # these come as numbers, if all their cells are plain numbers
+    coded: Collection[int] = ()  # these come as dictionaries
+    decimal: str | None = None  # without it, no number may have a fraction
+
+
+_NO_HINTS = Hints()
+
+
+def split(
+    data: Text, layout: Layout, hints: Hints = _NO_HINTS
+) -> tuple[list[pa.ChunkedArray], int]:
+    """Return columns of text, and the number of rows of empty fields that are left out."""
     if next(data_rows(data, layout), None) is None:
         raise DataError("the table has a header but no rows")
     quotes = _has_quoted_cells(data, layout)
     try:
-        table = _read(data, layout, numeric, decimal, quotes)
+        table = _read(data, layout, hints, quotes)
     except pa.ArrowInvalid as error:
         raise DataError(ragged_row(data, layout) or str(error)) from None
     n_rows, blank = table.num_rows, _blank_rows(table)
     # Only the text can tell a blank row from a row of missing numbers.
-    if numeric and (blank is not None or not _EXPECTED_TYPES.issuperset(table.schema.types)):
+    if hints.numeric and (blank is not None or not _EXPECTED_TYPES.issuperset(table.schema.types)):
         return split(data, layout)
     if blank is not None:
         table = table.filter(pc.invert(blank))
@@ -49,7 +57,13 @@ def split(
     last = str(table.columns[-1][-1].as_py())
     if quotes and "\n" in last and not data[-1024:].rstrip().endswith(b'"'):
         raise CellError(table.num_rows - 1, "a quotation mark is left open")
-    return table.columns, n_rows - table.num_rows
+    n_empty = _count_empty_lines(data, layout) if len(layout.names) == 1 else 0
+    return table.columns, n_rows - table.num_rows + n_empty
+
+
+def _count_empty_lines(data: Text, layout: Layout) -> int:
+    """In a table of one column an empty line may be a missing value, so it counts as a row."""
+    return data[:].rstrip().splitlines()[layout.lines_before_data :].count(b"")
 
 
 def sample(data: Text, layout: Layout) -> Text | None:
@@ -69,6 +83,9 @@ def sample(data: Text, layout: Layout) -> Text | None:
 
 
 def is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if cells.type == _CODED:
+        blanks = [is_blank(chunk.dictionary).take(chunk.indices) for chunk in cells.chunks]
+        return pa.chunked_array(blanks, pa.bool_())
     if not pa.types.is_string(cells.type):
         return cells.is_null()
     return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells))
@@ -82,9 +99,7 @@ def _has_quoted_cells(data: Text, layout: Layout) -> bool:
     return data.find(b'"', start) >= 0
 
 
-def _read(
-    data: Text, layout: Layout, numeric: Collection[int], decimal: str | None, quotes: bool
-) -> pa.Table:
+def _read(data: Text, layout: Layout, hints: Hints, quotes: bool) -> pa.Table:
     def skip_if_blank(row: Any) -> str:
         return "error" if row.text.replace(layout.separator, "").strip() else "skip"
 
@@ -101,9 +116,13 @@ def _read(
             delimiter=layout.separator, newlines_in_values=quotes, invalid_row_handler=skip_if_blank
         ),
         csv.ConvertOptions(
-            column_types={key: pa.string() for at, key in enumerate(keys) if at not in numeric},
+            column_types={
+                key: _CODED if at in hints.coded else pa.string()
+                for at, key in enumerate(keys)
+                if at not in hints.numeric
+            },
             null_values=[*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS],
-            decimal_point=decimal or _NO_MARK,
+            decimal_point=hints.decimal or _NO_MARK,
             check_utf8=False,
         ),
     )
@@ -111,7 +130,7 @@ def _read(
 
 def _blank_rows(table: pa.Table) -> pa.ChunkedArray | None:
     blank = None
-    for column in sorted(table.columns, key=lambda column: pa.types.is_string(column.type)):
+    for column in sorted(table.columns, key=lambda column: not pa.types.is_primitive(column.type)):
         blank = is_blank(column) if blank is None else pc.and_(blank, is_blank(column))
         if not pc.any(blank).as_py():
             return None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skel.tables.encoding import as_coded, as_numbers, holds_numbers
+from skel.tables.encoding import as_coded, as_numbers, holds_dates, holds_numbers
 from skel.tables.frames import Values, length, single_column, take
 from skel.tables.levels import match_levels
 from skel.tables.problems import CellError, DataError, counted
@@ -25,6 +25,8 @@ def encode_classes(
     """
     name, values = _target(y, n_rows)
     values = take(values, rows)
+    if holds_dates(values):
+        raise DataError(f"the target {name!r} holds dates; a classifier needs classes")
     if holds_numbers(name, values):
         _require_whole(name, as_numbers(name, values))
     codes, classes = as_coded(name, values)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skel.tables import DataError, c45_data, read_table
+from skel.tables import DataError, read_table
 
 ADULT = Path(__file__).parents[2] / "data" / "adult"
 NAMES = "yes, no.\nsize: continuous.\nid: ignore.\ncolour: red, dark blue.\ntag: discrete 2.\n"
@@ -117,8 +117,7 @@ def test_random_levels_survive_escaping(read, seed):
     assert frame["c"].tolist() == frame["class"].tolist() == cells
 
 
-def test_a_long_file_is_judged_as_a_short_one(read, monkeypatch):
-    monkeypatch.setattr(c45_data, "_BLOCK_BYTES", 100)
+def test_a_long_file_is_judged_as_a_short_one(read):
     with pytest.raises(DataError, match="line 62 has 4 values"):
         read(DATA * 20 + DATA.replace("8, ", "") + DATA * 20)
     assert len(read(DATA * 20 + "| a long comment\n" * 200 + DATA.replace(", ", ",\n") * 20)) == 120

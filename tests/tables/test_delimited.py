@@ -61,10 +61,13 @@ def test_a_clean_file(read):
         CLEAN.replace("sold", "sold,"),
         "\n \n" + CLEAN.replace("yes\n", "yes\n\n  \n,,,\n,\n") + "\n\n",
         CLEAN.replace(",,", ",?,"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace(",1234.5", ', "1,234.5" ').replace(",no", ',  "no"'),
         CLEAN.replace(",,", ", N/A ,"),
         "\n".join(",".join(f'"{c}"' for c in line.split(",")) for line in CLEAN.splitlines()),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*every field empty")
 def test_other_ways_to_save_it_give_the_same_frame(read, saved):
     pd.testing.assert_frame_equal(read(saved), read(CLEAN))
 
@@ -119,6 +122,7 @@ def test_another_column_settles_the_decimal_mark(read):
     assert read('a,b\n"1,234",0.5\n')["a"].tolist() == [1234]
 
 
+FEBRUARY = pd.Timestamp("2024-02-01")
 NUMBERS = "n,c\n" + "".join(f"{i},a\n" for i in range(1, 13))
 
 
@@ -133,8 +137,20 @@ NUMBERS = "n,c\n" + "".join(f"{i},a\n" for i in range(1, 13))
         ("n;c\n1.234;a\n", "line 2: '1.234'.*--decimal", {"decimal": ","}, 1234),
         ("5,a\n6,a\n7,b\n", "line 1 looks like data.*--no-header", {"header_line": 0}, 5),
         ("a,b,c\nn,c\n1,a\n2,b\n", "--header-line", {"header_line": 2}, 1),
-        ("n,c\né,a\n".encode("cp1252"), "line 2 .*--encoding", {"encoding": "cp1252"}, "é"),
-        ("n,c\né,a\n".encode("utf-16"), "--encoding utf-16", {"encoding": "utf-16"}, "é"),
+        ("n,c\nť,a\n".encode("cp1250"), "neither UTF-8 .*--encoding", {"encoding": "cp1250"}, "ť"),
+        ("n,c\né,a\n".encode("utf-16-le"), "--encoding utf-16", {"encoding": "utf-16-le"}, "é"),
+        (
+            "d,c\n01/02/2024,a\n",
+            "line 2: '01/02/2024'.*--date-order",
+            {"date_order": "dmy"},
+            FEBRUARY,
+        ),
+        (
+            "d,c\n2024-02-01,a\n2024-02-02,a\n2024-02-30,a\n",
+            "line 4: .*dates.*'2024-02-30'.*--missing",
+            {"missing": "2024-02-30"},
+            FEBRUARY,
+        ),
     ],
 )
 def test_a_doubt_names_the_option_that_settles_it(read, content, message, options, first):
@@ -161,9 +177,69 @@ def test_broken_files(read, content, message):
         read(content)
 
 
-def test_levels_that_differ_in_case_are_kept_apart_with_a_warning(read):
-    with pytest.warns(DataWarning, match="'Yes', 'yes'"):
-        assert read("a,b\n1,yes\n2,Yes\n")["b"].tolist() == ["yes", "Yes"]
+def test_levels_that_differ_in_case_or_spacing_take_the_commonest_spelling(read):
+    content = "a,b\n1,New York\n2,new  york\n3,Bath\n4,New York\n"
+    with pytest.warns(DataWarning, match="for one level, 'New York'; pass --keep-case"):
+        frame = read(content)
+    assert frame["b"].tolist() == ["New York", "New York", "Bath", "New York"]
+    schema = encode(frame).schema
+    assert encode_as(read("a,b\n1,BATH\n", schema=schema), schema).columns[1].tolist() == [0]
+    schema = encode(read(content, keep_case=True)).schema
+    assert schema[1].levels == ("Bath", "New York", "new  york")
+    assert encode_as(read("a,b\n1,BATH\n", schema=schema), schema).unseen == {"b": {"BATH": 1}}
+
+
+def test_an_alphabet_keeps_both_cases(read):
+    with pytest.warns(DataWarning, match="letters in both cases"):
+        assert read("\n".join(["letter", *"abcdefABCDEF"]))["letter"].nunique() == 12
+
+
+def test_spaces_and_quotes_inside_a_quoted_cell_stay(read):
+    assert read('a,b\n"x, ""y""", "p, q"\n5" nail, 2 "z"\n').to_numpy().tolist() == [
+        ['x, "y"', "p, q"],
+        ['5" nail', '2 "z"'],
+    ]
+
+
+def test_windows_text_is_read_with_a_note(read):
+    with pytest.warns(DataWarning, match="Windows-1252"):
+        assert read("n,c\ncafé €,1\n".encode("cp1252")).iloc[0, 0] == "café €"
+
+
+def test_an_empty_line_of_one_column_is_counted(read):
+    with pytest.warns(DataWarning, match="left out 1 row"):
+        assert len(read("n\n1\n\n3\n\n")) == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*two-digit years")
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m/%d/%y"),
+        *("%d-%b-%y", "%d%b%Y", "%B %d, %Y", "%A, %d %B %Y", "%Y-%m-%dT%H:%M:%S.%f"),
+        *("%m/%d/%Y %I:%M %p", "%d.%m.%Y %H:%M", "%Y-%m-%d %H:%M:%SZ", "%Y-%m-%dT%H:%M%z"),
+    ],
+)
+def test_dates_in_any_usual_form(read, form):
+    moments = pd.Series(pd.to_datetime(["2024-02-01 00:05", None, "1999-12-31 12:30"]))
+    moments = moments if "%M" in form else moments.dt.normalize()
+    local = moments.dt.tz_localize("UTC").dt.tz_convert("America/St_Johns")
+    written = (local if "%z" in form else moments).dt.strftime(form)
+    frame = read(pd.DataFrame({"d": written, "n": 1}).to_csv(index=False))
+    pd.testing.assert_series_equal(frame["d"], moments, check_names=False)
+
+
+def test_another_column_settles_the_order_of_a_date(read):
+    assert read("a,b\n01/02/2024,13/02/2024\n")["a"][0] == FEBRUARY
+    assert read("a,b\n02/01/2024,02/13/2024\n")["a"][0] == FEBRUARY
+    assert read("a,b\n20240201,x\n", date="a")["a"][0] == FEBRUARY
+    with pytest.warns(DataWarning, match="'2/13/55' is 2055-02-13"):
+        read("a,b\n2/13/55,x\n")
+
+
+def test_versions_and_sort_codes_are_no_dates(read):
+    frame = read("version,code\n1.2.10,40-47-84\n1.3.11,20-00-00\n2.1.12,11-12-13\n")
+    assert (frame.dtypes == "category").all()
 
 
 def test_a_schema_decides_the_kinds(read):
@@ -202,6 +278,10 @@ def test_a_file_of_many_blocks_round_trips(read):
         ("1,2,a", "1,inf,a"),
         ("1,2,a", "1,2"),
         ("1,,a", "1,2020-01-01,a"),
+        ("1,2,a", "1,2, A"),
+        ("1,2,a", "1,2,7"),
+        ("1,2,0.5x", "1,2,"),
+        ("1,2020-01-01,a", "1,never,a"),
         ("1,007,a", "1,8,a"),
         ("1.5,2,a", '1,"1,234",a'),
         ("1;2;a", "1.234;2;a"),

@@ -148,7 +148,6 @@ def test_levels_match_across_text_and_numbers(levels, values, codes):
     ("call", "message"),
     [
         (lambda: encode(np.array([[0, 1], [2, -np.inf]])), "'x1' is infinite in row 2"),
-        (lambda: encode(pd.DataFrame({"d": pd.to_datetime(["2020-01-01"])})), "'d' holds dates"),
         (lambda: encode(pd.DataFrame([[1, 2]], columns=["a", "a"])), "more than one column"),
         (lambda: encode(pd.DataFrame({"a": []})), "no rows"),
         (lambda: encode_as([["1"], ["two"]], (Column("x0"),)), "row 2 has 'two'"),

@@ -13,13 +13,14 @@ from typing import Any
 
 import skel
 from skel.tables.files import naming
+from skel.tables.formats import format_of, source_files
 from skel.tables.memory import fits_in_memory
 from skel.tables.options import ReadOptions
 from skel.tables.partitioned.keyed_pieces import with_keys
 from skel.tables.partitioned.pieces import Piece
 from skel.tables.partitioned.text_pieces import is_plain_text, line_pieces, text_pieces
 from skel.tables.problems import DataError, collecting_warnings, counted, quoted, warn
-from skel.tables.reading import source_files
+from skel.tables.storage import is_plain_file, is_stream, plain_name
 
 _PARQUET = {".parquet", ".parq", ".pq"}
 _TEXT = {".csv", ".tsv", ".tab", ".part", ".data"}  # Dask calls its CSV files .part
@@ -40,7 +41,7 @@ class TableFiles:
 
     @property
     def is_one_file(self) -> bool:
-        return self.path.exists() and not self.path.is_dir()
+        return is_stream(self.path) or (self.path.exists() and not self.path.is_dir())
 
     def files(self) -> list[Path]:
         """List the files in the order of their rows: by name, with part 2 before part 10."""
@@ -55,6 +56,8 @@ class TableFiles:
 
     def is_small(self) -> bool:
         """Tell whether this is one text file that can be read whole and fitted in the caller."""
+        if is_stream(self.path):  # no other process can read it
+            return True
         if not self.is_one_file or is_parquet(self.path):
             return False
         return fits_in_memory(_MEMORY_PER_BYTE * self.path.stat().st_size)
@@ -67,15 +70,17 @@ class TableFiles:
         return [with_keys(piece, self.path) for piece in pieces]
 
     def _cut(self, file: Path, n_bytes: int) -> list[Piece]:
-        size = file.stat().st_size
+        size = 0 if is_stream(file) else file.stat().st_size
         with naming(file):
-            if is_parquet(file):
+            format = format_of(file, self.options.format) if is_plain_file(file) else None
+            if format == "parquet":
                 from skel.tables.partitioned.parquet_pieces import parquet_pieces
 
                 return parquet_pieces(file, self.options, 2 * n_bytes)
-            if len(source_files(file)) > 1:
+            if format == "c45":
                 return line_pieces(file, self.options, n_bytes)
-            if (self.is_one_file and size <= n_bytes) or not is_plain_text(file, self.options):
+            is_short = self.is_one_file and size <= n_bytes
+            if format != "csv" or is_short or not is_plain_text(file, self.options):
                 return [Piece(file, self.options, size)]
             return text_pieces(file, self.options, n_bytes)
 
@@ -92,7 +97,7 @@ def input_files(*paths: Path | None) -> list[Path]:
     """List all that is read for some files, folders and globs, which no output may replace."""
     with collecting_warnings():
         tables = [file for path in paths if path for file in open_table(path).files()]
-    return [file for table in tables for file in source_files(table)]
+    return [file for table in tables for file in source_files(table, "c45")]
 
 
 def is_parquet(path: Path) -> bool:
@@ -118,7 +123,7 @@ def _files_at(path: Path) -> list[Path]:
 
 
 def _is_table(path: Path) -> bool:
-    return path.suffix.lower() in _PARQUET | _TEXT
+    return plain_name(path).suffix.lower() in _PARQUET | _TEXT
 
 
 def _natural_order(path: Path) -> list[Any]:

@@ -32,7 +32,7 @@ class KeyedPiece(Piece):
     def read(self, schema: Schema | None) -> Frame | None:
         named = {
             option: [name for name in getattr(self.options, option) if name not in self.keys]
-            for option in ("ignore", "numeric", "categorical")
+            for option in ("ignore", "numeric", "categorical", "date")
         }
         if (rows := self.inner.with_options(**named).read(schema)) is None:
             return None

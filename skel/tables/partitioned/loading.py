@@ -13,7 +13,13 @@ from skel.tables.partitioned.files import TableFiles, open_table
 from skel.tables.partitioned.parts import Encoder, Notes, Request, Survey, survey
 from skel.tables.partitioned.pieces import Piece
 from skel.tables.partitioned.table import PartitionedTable
-from skel.tables.partitioned.vocabulary import disputed, refuse_stray_words, require_same_columns
+from skel.tables.partitioned.vocabulary import (
+    disputed,
+    refuse_stray_words,
+    require_dates_throughout,
+    require_same_columns,
+    spelled_alike,
+)
 from skel.tables.problems import DataError
 
 _Reader = Callable[[tuple[str, ...]], skel.Blocks]  # from the columns that must be categories
@@ -25,6 +31,7 @@ def load(X: Any, y: Any, weights: Any, request: Request) -> PartitionedTable:
     `y` and `weights` name columns or, beside a Dask collection, may be the values themselves.
     Off a cluster, this raises `TooLarge` as soon as the table is seen not to fit.
     """
+    files = None
     if hasattr(X, "__dask_graph__"):
         from skel.tables.partitioned.dask_frames import unordered_levels
 
@@ -39,6 +46,8 @@ def load(X: Any, y: Any, weights: Any, request: Request) -> PartitionedTable:
         # Numbers have lost their spelling, such as a leading zero, so the text is read again.
         del parts
         parts, surveys = _surveyed(read(tuple(names)), weights)
+    if files is not None and not files.options.keep_case:
+        surveys = spelled_alike(surveys, files.path)
     notes = Notes()
     for each in surveys:
         notes.add(each.notes)
@@ -54,6 +63,7 @@ def _surveyed(parts: skel.Blocks, weights: Any) -> tuple[skel.Blocks, list[Surve
         raise DataError("the table has no rows" + ("" if weights is None else " with any weight"))
     surveys = [surveys[at] for at in filled]
     require_same_columns(surveys)
+    require_dates_throughout(surveys)
     return skel.Blocks.of_handles([parts.parts[at] for at in filled]), surveys
 
 

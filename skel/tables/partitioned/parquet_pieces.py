@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
 from skel.tables.options import ReadOptions
 from skel.tables.parallel import local_workers
+from skel.tables.parquet import opened, stored_kinds, typed_columns
 from skel.tables.partitioned.pieces import Piece, renumbered
-from skel.tables.problems import DataError, require_columns
 from skel.tables.schema import Schema
 
 _BATCH_ROWS = 1 << 16
@@ -32,24 +32,25 @@ class ParquetPiece(Piece):
         return 2 * self.n_bytes
 
     def read(self, schema: Schema | None) -> Any:
-        with _opened(self.path) as file:
-            present = file.schema_arrow.names
-            require_columns(self.options.ignore, present)
-            index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-            left_out = [*self.options.ignore, *(index if schema is None else ())]
-            names = [name for name in present if name not in left_out]
+        with opened(self.path) as file:
+            kinds = stored_kinds(self.path, file, self.options, schema)
+            names = list(kinds)
             if self.rows is None:
                 table = file.read_row_groups(self.groups, names, use_threads=local_workers() > 1)
             else:
                 table = pa.Table.from_batches(_batches(file, self.groups, self.rows, names))
-        return table if table.num_rows else None
+        if not table.num_rows:
+            return None
+        return pd.DataFrame(
+            typed_columns(self.path, table, kinds, self.options, schema), copy=False
+        )
 
     def locate(self, message: str) -> str:
         return super().locate(renumbered(message, "row", self.first_row))
 
 
 def parquet_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
-    with _opened(path) as file:
+    with opened(path) as file:
         groups = [file.metadata.row_group(at) for at in range(file.num_row_groups)]
     pieces: list[Piece] = []
     first = first_row = row = size = 0
@@ -71,15 +72,6 @@ def parquet_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece
     if size:
         pieces.append(ParquetPiece(path, options, size, range(first, len(groups)), first_row))
     return pieces
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[parquet.ParquetFile]:
-    try:
-        with parquet.ParquetFile(path, buffer_size=1 << 18, pre_buffer=False) as file:
-            yield file
-    except pa.ArrowInvalid as error:
-        raise DataError(f"this is not a whole Parquet file ({error})") from None
 
 
 def _batches(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import itertools
 import re
 import shutil
@@ -12,16 +13,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from skel.tables.formats import source_files
 from skel.tables.layout import find_layout
 from skel.tables.options import ReadOptions
 from skel.tables.partitioned.pieces import Piece, renumbered
-from skel.tables.reading import source_files
 from skel.tables.schema import Schema
+from skel.tables.storage import is_plain_file, is_stream, read_head
 
 _WINDOW = 1 << 22  # longer than any row that the readers take
 _ONLY_SEPARATORS = re.compile(rb"[\s,;|]*")
 _QUOTES_TRIED = 64
-_PACKED = {".gz", ".bz2", ".xz", ".zst", ".zip", ".xlsx", ".xls", ".arff"}
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class TextPiece(Piece):
             excerpt = Path(folder, self.path.name)
             with excerpt.open("wb") as file:
                 file.writelines([self.head, self._rows()])
-            for declarations in source_files(self.path)[1:]:
+            for declarations in source_files(self.path, self.options.format)[1:]:
                 shutil.copy(declarations, folder)
             yield excerpt
 
@@ -67,7 +69,7 @@ def text_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
         if not start.strip():
             return []
         lines = start if len(start) == size else start[: _after_last_line(start)]
-        text = lines.decode(options.encoding, "replace").removeprefix("\ufeff")
+        text = lines.decode(options.encoding or "utf-8", "replace").removeprefix("\ufeff")
         layout = find_layout(text.encode(), options)
         head = b"".join(lines.splitlines(keepends=True)[: layout.lines_before_data])
         cuts = [len(head), *_cuts(file, len(head), size, n_bytes, layout.separator.encode()), size]
@@ -80,7 +82,7 @@ def text_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
 
 def line_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
     """Cut a file with no header and a row on each line, such as a C4.5 or a LIBSVM file."""
-    size = path.stat().st_size
+    size = 0 if is_stream(path) else path.stat().st_size
     if size <= n_bytes or not is_plain_text(path, options):
         return [Piece(path, options, size)]
     with path.open("rb") as file:
@@ -90,8 +92,10 @@ def line_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
 
 def is_plain_text(path: Path, options: ReadOptions) -> bool:
     """Tell whether the rows can be found from the bytes alone."""
+    if not is_plain_file(path) or read_head(path).startswith(_WIDE_MARKS):
+        return False
     try:
-        return path.suffix.lower() not in _PACKED and b"\n,".decode(options.encoding) == "\n,"
+        return b"\n,".decode(options.encoding or "utf-8") == "\n,"
     except (LookupError, UnicodeError):
         return False
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +16,9 @@ from skel.tables.cells import MISSING_AMONG_NUMBERS
 from skel.tables.files import FileError
 from skel.tables.levels import MISSING, Coded, code_array, match_levels, number_or_nan, sort_key
 from skel.tables.partitioned.parts import Part, Survey
-from skel.tables.problems import quoted
-from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Level
+from skel.tables.problems import quoted, warn
+from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Kind, Level
+from skel.tables.spellings import merging_note, twins
 
 _NUMBERS_PER_STRAY = 5  # with so many distinct numbers for each word, the words are mistakes
 _ROWS_PER_STRAY = 20
@@ -34,6 +37,46 @@ def require_same_columns(surveys: Sequence[Survey]) -> None:
             name = min(odd)
             has, lacks = (first, other) if name in names else (other, first)
             raise FileError(f"{lacks.place} has no column {name!r}, which {has.place} has")
+
+
+def require_dates_throughout(surveys: Sequence[Survey]) -> None:
+    dated = {column.name: each for each in surveys for column in each.schema if column.is_date}
+    for survey in surveys if dated else ():
+        for column, n_missing in zip(survey.schema, survey.n_missing, strict=True):
+            is_filled = _has_values(column) if column.levels else n_missing < survey.n_rows
+            if column.name in dated and is_filled and not column.is_date:
+                raise FileError(
+                    f"column {column.name!r} holds dates in {dated[column.name].place}, but not "
+                    f"in {survey.place}; pass --date or --categorical {column.name!r}"
+                )
+
+
+def spelled_alike(surveys: list[Survey], path: Path) -> list[Survey]:
+    """Give one spelling to a level that parts spell differently. Twins within a part stay apart."""
+    vocabularies: dict[str, dict[tuple[Level, ...], None]] = {}
+    for survey in surveys:
+        for column in (*survey.schema, survey.target):
+            vocabularies.setdefault(column.name, {})[column.levels] = None
+    usual: dict[str, dict[Level, Level]] = {}
+    for name, found in vocabularies.items():
+        texts = [[level for level in levels if isinstance(level, str)] for levels in found]
+        groups = twins(dict.fromkeys(itertools.chain(*texts))) if len(found) > 1 else []
+        if groups and not any(map(twins, texts)):
+            usual[name] = {level: group[0] for group in groups for level in group}
+            warn(merging_note(f"{path}: column {name!r}", groups, groups[0][0]))
+
+    def respelled(column: Column) -> Column:
+        own = usual.get(column.name)
+        return (
+            replace(column, levels=tuple(own.get(v, v) for v in column.levels)) if own else column
+        )
+
+    return [
+        survey._replace(
+            schema=tuple(map(respelled, survey.schema)), target=respelled(survey.target)
+        )
+        for survey in surveys
+    ]
 
 
 def columns_by_name(surveys: Sequence[Survey]) -> dict[str, list[Column]]:
@@ -97,7 +140,8 @@ def merged(found: Sequence[Column], has_numbers: bool, sort: bool = False) -> Co
     """Merge one column of all the parts. A part in which it is empty has no say in its kind."""
     name, vocabularies = found[0].name, list(dict.fromkeys(c.levels for c in found if c.levels))
     if has_numbers or not vocabularies:
-        return Column(name, NUMERIC if any(c.kind == NUMERIC for c in found) else CATEGORICAL)
+        kind: Kind = NUMERIC if any(c.kind == NUMERIC for c in found) else CATEGORICAL
+        return Column(name, kind, is_date=any(c.is_date for c in found))
     levels = list(dict.fromkeys(itertools.chain.from_iterable(vocabularies)))
     if len(vocabularies) > 1:
         levels = _without_other_spellings(levels)

@@ -1,0 +1,68 @@
+"""Read a sheet of an Excel or OpenDocument workbook, as the CSV file that it would be."""
+
+from __future__ import annotations
+
+import csv
+import dataclasses
+import datetime
+import io
+from pathlib import Path
+from typing import Any
+
+import python_calamine as calamine
+
+from skel.tables.delimited import parse_delimited
+from skel.tables.options import ReadOptions
+from skel.tables.problems import DataError, quoted, warn
+from skel.tables.schema import Schema
+from skel.tables.storage import read_bytes
+
+_LINE_BREAKS = str.maketrans("\r\n", "  ")
+
+
+def read_excel(path: Path, options: ReadOptions, schema: Schema | None) -> dict[str, Any]:
+    try:
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        sheet = _choose(path, book, options.sheet)
+        rows = sheet.to_python(preserve_errors=True)
+    except calamine.CalamineError as error:
+        raise DataError(f"this workbook cannot be read ({error})") from None
+    text = io.StringIO()
+    text.write("\n" * (sheet.start or (0, 0))[0])  # so that a line's number is its row's
+    mark = options.decimal or "."
+    csv.writer(text).writerows([_text(cell, mark) for cell in row] for row in rows)
+    as_csv = dataclasses.replace(options, separator=",")
+    return parse_delimited(path, text.getvalue().encode(), as_csv, schema)
+
+
+def _choose(path: Path, book: calamine.CalamineWorkbook, name: str | None) -> Any:
+    if name is not None:
+        if name not in book.sheet_names:
+            raise DataError(f"no sheet named {name!r}; there are {quoted(book.sheet_names, 8)}")
+        return book.get_sheet_by_name(name)
+    shown = [
+        book.get_sheet_by_name(each.name)
+        for each in book.sheets_metadata
+        if each.typ == calamine.SheetTypeEnum.WorkSheet
+        and each.visible == calamine.SheetVisibleEnum.Visible
+    ]
+    filled = [sheet for sheet in shown if sheet.height]
+    tables = [sheet for sheet in filled if sheet.height > 1 and sheet.width > 1] or filled
+    if not tables:
+        raise DataError("the workbook is empty")
+    if len(tables) > 1:
+        names = quoted([sheet.name for sheet in tables], 8)
+        raise DataError(f"the workbook has tables on the sheets {names}; choose one with --sheet")
+    if len(filled) > 1:
+        warn(f"{path}: read the sheet {tables[0].name!r}, the only one with a table")
+    return tables[0]
+
+
+def _text(cell: Any, mark: str) -> str:
+    if isinstance(cell, datetime.timedelta):
+        cell = cell / datetime.timedelta(days=1)
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", mark)
+    if isinstance(cell, calamine.CellError):
+        return cell.value  # #N/A is missing, and #DIV/0! a stray word
+    return str(cell).translate(_LINE_BREAKS) if isinstance(cell, str) else str(cell)

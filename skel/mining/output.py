@@ -10,6 +10,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,8 +20,8 @@ from skel.tables.storage import STANDARD_INPUT
 
 _COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
-    ".bz2": lambda file: bz2.open(file, "wb"),
-    ".xz": lambda file: lzma.open(file, "wb"),
+    ".bz2": partial(bz2.BZ2File, mode="wb"),
+    ".xz": partial(lzma.LZMAFile, mode="wb"),
 }
 _NEVER_WRITTEN = (".parquet", ".xlsx", ".xls", ".ods", ".arff", ".zip", ".zst")
 

@@ -64,7 +64,7 @@ def read_arff(path: Path, options: ReadOptions, schema: Schema | None) -> dict[s
         parsed = parse_columns(path, cells, text_kinds, style_of(options)._replace(decimal="."))
     except CellError as error:
         raise DataError(f"line {rows.lines[error.row]}: {error.cause}") from None
-    ready |= with_one_spelling(path, parsed, options.keep_case or schema is not None)
+    ready |= with_one_spelling(path, parsed, options, schema)
     return {name: ready[name] for name in kinds}
 
 

@@ -62,7 +62,7 @@ def parse_delimited(
         raise DataError(f"line {layout.header_line} looks like data, not names; {_NO_HEADER}")
     if n_blank:
         warn(f"{path}: left out {counted(n_blank, 'row')} with every field empty")
-    return columns if schema is not None else with_one_spelling(path, columns, options.keep_case)
+    return with_one_spelling(path, columns, options, schema)
 
 
 def _with_quotes_first(data: Text, separator: str) -> Text:

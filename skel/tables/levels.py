@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -131,9 +130,6 @@ def _match_other_spellings(
     texts = {_spaced(level): code for code, level in enumerate(levels) if isinstance(level, str)}
     values: dict[Level, int] = {v: code for code, v in enumerate(levels) if not isinstance(v, str)}
     meanings = None
-    by_fold = {folded(text): code for text, code in texts.items()}
-    if len(by_fold) < len(texts):  # case tells these levels apart
-        by_fold = {}
     for index, level in enumerate(found):
         if positions[index] != MISSING:
             continue
@@ -143,12 +139,7 @@ def _match_other_spellings(
             code = meanings.get(level, MISSING)
         elif code == MISSING and values:
             code = values.get(_meaning(str(level)), MISSING)
-        positions[index] = by_fold.get(folded(str(level)), code) if code == MISSING else code
-
-
-def folded(text: str) -> str:
-    """Leave out what typing changes: case, spacing and the way that accents are composed."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+        positions[index] = code
 
 
 def _spaced(text: str) -> str:

@@ -78,8 +78,7 @@ def typed_columns(
     cells = {n: table[n].cast(pa.string()) for n in kinds if table[n].type in _TEXT_TYPES}
     text_kinds: Kinds = {name: kinds[name] or CATEGORICAL for name in cells}
     text = parse_columns(path, cells, text_kinds, style_of(options))
-    if schema is None:
-        text = with_one_spelling(path, text, options.keep_case)
+    text = with_one_spelling(path, text, options, schema)
     return {
         name: text[name] if name in text else _typed(name, table[name], kind, options)
         for name, kind in kinds.items()

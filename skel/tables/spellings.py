@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +12,34 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skel.tables.levels import folded, recode
+from skel.tables.levels import recode
+from skel.tables.options import ReadOptions
 from skel.tables.problems import counted, quoted, warn
+from skel.tables.schema import Level, Schema
 
 _MANY_LEVELS = 10_000
 _LETTERS_OF_AN_ALPHABET = 6  # so many letters in both cases are no slips of typing
 
 
-def with_one_spelling(path: Path, columns: dict[str, Any], keep_case: bool) -> dict[str, Any]:
-    """Merge the levels of text columns that differ only in case or spacing, and say so."""
-    return {
-        name: _merged(f"{path}: column {name!r}", values, keep_case)
-        if isinstance(values, pd.Categorical)
-        else values
-        for name, values in columns.items()
-    }
+def with_one_spelling(
+    path: Path, columns: dict[str, Any], options: ReadOptions, schema: Schema | None
+) -> dict[str, Any]:
+    """Merge the text levels that differ only in case or spacing, or spell them as a model does."""
+    known = {column.name: column.levels for column in schema or ()}
+
+    def respelled(name: str, values: Any) -> Any:
+        if not isinstance(values, pd.Categorical) or options.keep_case:
+            return values
+        if schema is None:
+            return _merged(f"{path}: column {name!r}", values)
+        return _as_in(known.get(name, ()), values)
+
+    return {name: respelled(name, values) for name, values in columns.items()}
+
+
+def folded(text: str) -> str:
+    """Leave out what typing changes: case, spacing and the way that accents are composed."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def twins(levels: Iterable[str], full_stops: bool = False) -> list[list[str]]:
@@ -44,9 +58,25 @@ def merging_note(place: str, groups: list[list[str]], first_kept: str) -> str:
     )
 
 
-def _merged(place: str, values: pd.Categorical, keep_case: bool) -> pd.Categorical:
+def _as_in(known: tuple[Level, ...], values: pd.Categorical) -> pd.Categorical:
+    texts = [level for level in known if isinstance(level, str)]
+    if not texts or values.categories.isin(texts).all():
+        return values
+    by_fold = {folded(text): text for text in texts}
+    if len(by_fold) < len(texts):  # case tells the model's levels apart
+        return values
+    return _renamed(values, lambda level: by_fold.get(folded(level), level))
+
+
+def _renamed(values: pd.Categorical, rename: Callable[[str], str]) -> pd.Categorical:
+    codes, levels = pd.factorize(values.categories.map(rename), sort=True)
+    codes = recode(values.codes, codes, len(levels))
+    return pd.Categorical.from_codes(codes, levels, validate=False)
+
+
+def _merged(place: str, values: pd.Categorical) -> pd.Categorical:
     levels = values.categories
-    if keep_case or (len(levels) > _MANY_LEVELS and _all_differ(levels)):
+    if len(levels) > _MANY_LEVELS and _all_differ(levels):
         return values
     groups = twins(levels.tolist())
     if sum(len(group[0]) == 1 for group in groups) >= _LETTERS_OF_AN_ALPHABET:
@@ -56,10 +86,8 @@ def _merged(place: str, values: pd.Categorical, keep_case: bool) -> pd.Categoric
         rows = pd.Series(np.bincount(values.codes[values.codes >= 0]), levels).to_dict()
         usual = {level: max(group, key=rows.__getitem__) for group in groups for level in group}
         warn(merging_note(place, groups, usual[groups[0][0]]))
-        codes, levels = pd.factorize(levels.map(lambda level: usual.get(level, level)), sort=True)
-        codes = recode(values.codes, codes, len(levels))
-        values = pd.Categorical.from_codes(codes, levels, validate=False)
-    if stopped := twins(levels.tolist(), full_stops=True):
+        values = _renamed(values, lambda level: usual.get(level, level))
+    if stopped := twins(values.categories.tolist(), full_stops=True):
         warn(f"{place} has {quoted(stopped[0])}, which count as separate levels")
     return values
 

@@ -3,7 +3,6 @@
 import json
 import math
 import sqlite3
-import warnings
 
 import numpy as np
 import pandas as pd

@@ -18,7 +18,7 @@ from skel.tables.partitioned.vocabulary import (
     refuse_stray_words,
     require_dates_throughout,
     require_same_columns,
-    spelled_alike,
+    usual_spellings,
 )
 from skel.tables.problems import DataError
 
@@ -46,13 +46,14 @@ def load(X: Any, y: Any, weights: Any, request: Request) -> PartitionedTable:
         # Numbers have lost their spelling, such as a leading zero, so the text is read again.
         del parts
         parts, surveys = _surveyed(read(tuple(names)), weights)
+    spellings = {}
     if files is not None and not files.options.keep_case:
-        surveys = spelled_alike(surveys, files.path)
+        spellings = usual_spellings(surveys, files.path)
     notes = Notes()
     for each in surveys:
         notes.add(each.notes)
     notes.close()
-    return PartitionedTable.of(parts, surveys, unordered)
+    return PartitionedTable.of(parts, surveys, unordered, spellings)
 
 
 def _surveyed(parts: skel.Blocks, weights: Any) -> tuple[skel.Blocks, list[Survey]]:

@@ -16,7 +16,13 @@ from skel.store.blocks import OnBlock
 from skel.store.shared import Recipe
 from skel.tables.files import FileError
 from skel.tables.partitioned.parts import Block, Part, Survey
-from skel.tables.partitioned.vocabulary import columns_by_name, conformed, merged
+from skel.tables.partitioned.vocabulary import (
+    Spellings,
+    columns_by_name,
+    conformed,
+    merged,
+    respelled,
+)
 from skel.tables.problems import DataError, quoted
 from skel.tables.schema import NUMERIC, Column, Schema
 from skel.tables.targets import MAX_CLASSES
@@ -28,17 +34,19 @@ class Terms(NamedTuple):
     schema: Schema
     target: Column
     dtypes: tuple[np.dtype | None, ...]  # of each numeric column
+    spellings: Spellings
     weight_unit: float | None = 1.0  # what weights are divided by; None drops them
 
     def block(self, part: Part, rows: slice = slice(None)) -> Block:
         assert part.rows is not None
-        own = {column.name: at for at, column in enumerate(part.survey.schema)}
+        survey = respelled(part.survey, self.spellings)
+        own = {column.name: at for at, column in enumerate(survey.schema)}
         columns = []
         for wanted, dtype in zip(self.schema, self.dtypes, strict=True):
             at = own[wanted.name]
-            values = conformed(part.rows.columns[at][rows], part.survey.schema[at], wanted)
+            values = conformed(part.rows.columns[at][rows], survey.schema[at], wanted)
             columns.append(values if dtype is None else values.astype(dtype, copy=False))
-        target = conformed(part.rows.target[rows], part.survey.target, self.target)
+        target = conformed(part.rows.target[rows], survey.target, self.target)
         if part.rows.weights is None or self.weight_unit is None:
             return Block(columns, target, None)
         return Block(columns, target, part.rows.weights[rows] / self.weight_unit)
@@ -51,8 +59,15 @@ class PartitionedTable:
     surveys: list[Survey]
 
     @classmethod
-    def of(cls, parts: skel.Blocks, surveys: list[Survey], unordered: Sequence[str]) -> Any:
+    def of(
+        cls,
+        parts: skel.Blocks,
+        surveys: list[Survey],
+        unordered: Sequence[str],
+        spellings: Spellings,
+    ) -> Any:
         """Merge the parts' schemas. The levels of `unordered` columns are sorted."""
+        surveys = [respelled(survey, spellings) for survey in surveys]
         numbers: dict[str, set[np.dtype]] = {}
         gaps: set[str] = set()
         for survey in surveys:
@@ -81,7 +96,7 @@ class PartitionedTable:
                 f"the target {target.name!r} has {len(target.levels):,} classes, and the limit is "
                 f"{MAX_CLASSES:,}: is it continuous, or an ID?"
             )
-        return cls(Terms(schema, target, dtypes), parts, surveys)
+        return cls(Terms(schema, target, dtypes, spellings), parts, surveys)
 
     @property
     def schema(self) -> Schema:

@@ -20,6 +20,8 @@ from skel.tables.problems import quoted, warn
 from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Kind, Level
 from skel.tables.spellings import merging_note, twins
 
+Spellings = dict[str, dict[Level, Level]]  # by column: what to call each level
+
 _NUMBERS_PER_STRAY = 5  # with so many distinct numbers for each word, the words are mistakes
 _ROWS_PER_STRAY = 20
 
@@ -51,32 +53,30 @@ def require_dates_throughout(surveys: Sequence[Survey]) -> None:
                 )
 
 
-def spelled_alike(surveys: list[Survey], path: Path) -> list[Survey]:
+def usual_spellings(surveys: list[Survey], path: Path) -> Spellings:
     """Give one spelling to a level that parts spell differently. Twins within a part stay apart."""
     vocabularies: dict[str, dict[tuple[Level, ...], None]] = {}
     for survey in surveys:
         for column in (*survey.schema, survey.target):
             vocabularies.setdefault(column.name, {})[column.levels] = None
-    usual: dict[str, dict[Level, Level]] = {}
+    usual: Spellings = {}
     for name, found in vocabularies.items():
         texts = [[level for level in levels if isinstance(level, str)] for levels in found]
         groups = twins(dict.fromkeys(itertools.chain(*texts))) if len(found) > 1 else []
         if groups and not any(map(twins, texts)):
             usual[name] = {level: group[0] for group in groups for level in group}
             warn(merging_note(f"{path}: column {name!r}", groups, groups[0][0]))
+    return usual
 
-    def respelled(column: Column) -> Column:
-        own = usual.get(column.name)
-        return (
-            replace(column, levels=tuple(own.get(v, v) for v in column.levels)) if own else column
-        )
 
-    return [
-        survey._replace(
-            schema=tuple(map(respelled, survey.schema)), target=respelled(survey.target)
-        )
-        for survey in surveys
-    ]
+def respelled(survey: Survey, spellings: Spellings) -> Survey:
+    def column(own: Column) -> Column:
+        usual = spellings.get(own.name)
+        return replace(own, levels=tuple(usual.get(v, v) for v in own.levels)) if usual else own
+
+    if not spellings:
+        return survey
+    return survey._replace(schema=tuple(map(column, survey.schema)), target=column(survey.target))
 
 
 def columns_by_name(surveys: Sequence[Survey]) -> dict[str, list[Column]]:

@@ -24,7 +24,8 @@ from skel.tables.formats import sibling
 from skel.tables.frames import Frame
 from skel.tables.partitioned.files import input_files
 from skel.tables.partitioned.streaming import TableStream
-from skel.tables.problems import counted
+from skel.tables.problems import counted, warn
+from skel.tables.targets import weightless_note
 
 if TYPE_CHECKING:
     from c45.samples import HeldOut
@@ -101,7 +102,10 @@ def read_cases(path: Path, args: argparse.Namespace) -> Cases | SpreadCases:
         X, y, weights = commands.read_training_table(path, args)
         if not isinstance(y.dtype, pd.CategoricalDtype):
             _refuse_continuous(str(y.name), y.dropna().unique(), len(y))
-        return prepare(X, y, weights)
+        cases = prepare(X, y, weights)
+        if cases.table.n_rows < len(y):
+            warn(f"{path}: {weightless_note(len(y) - cases.table.n_rows)}")
+        return cases
 
 
 def _refuse_continuous(name: str, values: Any, n_rows: int) -> None:

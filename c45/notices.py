@@ -111,7 +111,7 @@ def _is_ordinary(column: Column, first: NDArray[Any], n_rows: int) -> bool:
         return False
     if column.kind == CATEGORICAL:
         return 2 * len(column.levels) < _DISTINCT * n_rows
-    if column.kind != NUMERIC or (known != known.round()).any():
+    if column.content != NUMERIC or (known != known.round()).any():
         return True
     return len(np.unique(known)) < len(known) and not _ID_NAME.search(column.name)
 
@@ -142,7 +142,7 @@ def _kind(column: Column, profiles: Sequence[_Profile], n_rows: int) -> str | No
     if column.kind == CATEGORICAL:
         codes = np.concatenate([run.levels for run in runs if run.levels is not None])
         return "id" if np.count_nonzero(np.bincount(codes)) >= _DISTINCT * n_known else None
-    if column.kind != NUMERIC or not all(run.whole for run in runs):
+    if column.content != NUMERIC or not all(run.whole for run in runs):
         return None
     span, mean = greatest - least + 1, sum(run.total for run in runs) / n_known
     numbered = span == n_known and abs(mean - (least + greatest) / 2) < 1e-6

@@ -128,7 +128,7 @@ def _columns(model: Any, members: Sequence[TreeModel]) -> str:
     rows = [
         [
             text(schema[a].name),
-            schema[a].kind + (f", {len(schema[a].levels):,} levels" if schema[a].levels else ""),
+            schema[a].content + (f", {len(schema[a].levels):,} levels" if schema[a].levels else ""),
             f"{tests[a]:,}",
             _meter(usage[a]),
             _meter(gains[a]),

@@ -33,11 +33,11 @@ def split_names(data: bytes) -> Names:
     """Split UTF-8 text whose lines end in a line feed."""
     if not data.isascii() and _ANY_STAND_IN.search(data):
         raise DataError("this is not text: it holds code points that are no characters")
-    for stand_in, escape in _STAND_INS.items():
-        if b"\\" in data:
-            data = data.replace(escape.encode(), stand_in.encode())
+    *within_lines, line_end = _STAND_INS
+    data = _with_stand_ins(data, within_lines)
     if b"|" in data:
         data = re.sub(rb"\|[^\n]*", b"", data)
+    data = _with_stand_ins(data, [line_end])  # only now, since a comment escapes nothing
     for end, plain in ((b":", b","), (b". ", b", "), (b".\t", b",\t"), (b".\n", b",\n")):
         data = data.replace(end, plain)
     texts, lines = filled_lines(data[:-1] + b"," if data.endswith(b".") else data)
@@ -47,6 +47,13 @@ def split_names(data: bytes) -> Names:
         texts = pc.if_else(closed, pc.utf8_slice_codeunits(texts, 0, -1), texts)
     by_line = pc.split_pattern(texts, ",")
     return Names(by_line.flatten(), lines, pc.list_value_length(by_line).to_numpy())
+
+
+def _with_stand_ins(data: bytes, stand_ins: list[str]) -> bytes:
+    for stand_in in stand_ins:
+        if b"\\" in data:
+            data = data.replace(_STAND_INS[stand_in].encode(), stand_in.encode())
+    return data
 
 
 def tidied(name: str) -> str:

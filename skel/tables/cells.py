@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -154,9 +155,13 @@ def _numbers(cells: pa.ChunkedArray, style: Style) -> Parsed | None:
 def _cast(cells: pa.ChunkedArray) -> NDArray[Any] | None:
     try:
         cells[:_PROBE].cast(pa.float64())  # Arrow is slow to fail on a long column
-        return as_array(cells.cast(pa.float64()))
+        numbers = as_array(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
+    if numbers.dtype.kind == "i" and abs(numbers).max(initial=0) >= 2**53:
+        with contextlib.suppress(pa.ArrowInvalid):  # a double would change a long ID's digits
+            return as_array(cells.cast(pa.int64()))
+    return numbers
 
 
 def _without_gaps(cells: Any, style: Style) -> Any:
@@ -298,7 +303,7 @@ def _refuse_stray_words(
     numbers = max((matching(_NUMBER_WITH[mark]) for mark in marks), key=lambda at: rows[at].sum())
     valid = present.is_valid().to_numpy(False)
     words = valid & ~numbers
-    if not (certain or _are_strays(rows, numbers, words) or _are_amounts(amounts, valid)):
+    if not (certain or _are_strays(rows, numbers, words) or _are_amounts(rows, amounts, valid)):
         return
     remedy = "correct that, or declare a mark for unknown values with --missing"
     if (words & matching(ANY_NUMBER)).any():
@@ -333,6 +338,7 @@ def _are_strays(rows: NDArray[Any], numbers: NDArray[Any], words: NDArray[Any]) 
     return bool(rare or numbers.sum() >= 5 * words.sum())
 
 
-def _are_amounts(amounts: NDArray[Any], valid: NDArray[Any]) -> bool:
+def _are_amounts(rows: NDArray[Any], amounts: NDArray[Any], valid: NDArray[Any]) -> bool:
     """Tell prices or percentages from a few categories such as 10%, 20% and 50%."""
-    return bool(amounts.sum() >= max(10, 0.9 * valid.sum()))
+    enough = 4 if rows[amounts].max(initial=0) == 1 else 10  # categories repeat
+    return bool(amounts.sum() >= max(enough, 0.9 * valid.sum()))

@@ -59,6 +59,9 @@ def parse_columns(
 
     n_rows = max(map(len, cells.values()), default=0)
     parsed = dict(zip(kinds, each_column(parse, list(kinds), n_rows), strict=True))
+    if not (style.doubt_points or style.decimal) and any(c.decimal == "," for c in parsed.values()):
+        # Beside decimal commas, 1.234 may be a thousand and more.
+        return parse_columns(path, cells, kinds, style._replace(doubt_points=True), known_mark)
     settled = style._replace(
         decimal=style.decimal or _only({known_mark, *(c.decimal for c in parsed.values())}),
         date_order=style.date_order or _only({c.date_order for c in parsed.values()}),

@@ -30,6 +30,7 @@ from skel.tables.schema import Schema
 from skel.tables.spellings import with_one_spelling
 from skel.tables.splitting import Hints, is_blank, sample, split
 
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _NO_HEADER = "pass --no-header if the file has none, or --header-line to say where it is"
 
 
@@ -62,6 +63,9 @@ def parse_delimited(
         raise DataError(f"line {layout.header_line} looks like data, not names; {_NO_HEADER}")
     if n_blank:
         warn(f"{path}: left out {counted(n_blank, 'row')} with every field empty")
+    if schema is None and _ends_with_totals(columns):
+        warn(f"{path}: left out the last row, which holds the totals")
+        columns = {name: _without_last_row(values) for name, values in columns.items()}
     return with_one_spelling(path, columns, options, schema)
 
 
@@ -132,6 +136,21 @@ def _named(path: Path, layout: Layout, cells: list[pa.ChunkedArray]) -> dict[str
             )
         warn(f"{path}: left out the first column, which has no name, as row labels")
     return {name: column for name, column in zip(names, cells, strict=True) if name}
+
+
+def _ends_with_totals(columns: dict[str, Any]) -> bool:
+    """Tell whether the last row is labelled as a total, and has the sum of a column."""
+    labels = (values[-1] for values in columns.values() if isinstance(values, pd.Categorical))
+    return any(_TOTAL.fullmatch(str(label)) for label in labels) and any(
+        len(values) > 2 and values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], 1e-3, 0)
+        for values in columns.values()
+        if _has_numbers(values)
+    )
+
+
+def _without_last_row(values: Any) -> Any:
+    rest = values[:-1]
+    return rest.remove_unused_categories() if isinstance(rest, pd.Categorical) else rest
 
 
 def _header_looks_like_data(columns: dict[str, Any]) -> bool:

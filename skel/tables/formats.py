@@ -41,10 +41,10 @@ def format_of(path: Path, given: str | None = None) -> str:
 
 def sibling(path: Path, suffix: str) -> Path:
     """Name the file with the same stem and another suffix, compressed or not."""
-    plain = plain_name(path)
-    plain = plain.with_suffix(suffix.upper() if plain.suffix.isupper() else suffix)
-    packed = (plain.with_name(plain.name + end) for end in COMPRESSED_SUFFIXES)
-    return next((each for each in (plain, *packed) if each.exists()), plain)
+    stem = plain_name(path)
+    ends = [suffix, suffix.upper(), *(suffix + end for end in COMPRESSED_SUFFIXES)]
+    found = (stem.with_suffix(end) for end in ends)
+    return next((each for each in found if each.exists()), stem.with_suffix(suffix))
 
 
 def names_file(path: Path) -> Path:

@@ -17,6 +17,7 @@ from skel.tables.options import ReadOptions
 from skel.tables.problems import DataError, counted
 from skel.tables.schema import default_names
 
+MAX_ROW_BYTES = 100_000_000
 _SEPARATORS = "\t;,|"  # on a tie the first wins, since a comma may be a decimal mark
 _HEAD_ROWS = 50
 _HEAD_CHARACTERS = 200_000
@@ -41,11 +42,13 @@ class Layout(NamedTuple):
 
 
 def find_layout(data: Text, options: ReadOptions) -> Layout:
+    _refuse_endless_line(data)
     separators = options.separator or _SEPARATORS
     heads = {separator: _head(data, separator, options.header_line) for separator in separators}
     separator = max(separators, key=lambda separator: _regularity(heads[separator]))
     head = heads[separator]
     if not head:
+        next(_rows(data, separator, 0), None)  # raises if the first cell is too long
         raise DataError("the file is empty" if not options.header_line else "the header is absent")
     if any("\0" in cell for cell in head[0].cells):
         raise DataError("this is not UTF-8 text; if it is UTF-16, pass --encoding utf-16-le")
@@ -55,6 +58,14 @@ def find_layout(data: Text, options: ReadOptions) -> Layout:
     titles = 0 if options.header_line else _count_titles(head)
     header, *body = head[titles:]
     return Layout(separator, _names(header, body), header.line, header.last_line, titles)
+
+
+def _refuse_endless_line(data: Text) -> None:
+    """The search for the header reads whole lines, and a file that is no table may have but one."""
+    if len(data) > MAX_ROW_BYTES and all(
+        data.find(end, 0, MAX_ROW_BYTES) < 0 for end in (b"\n", b"\r")
+    ):
+        raise DataError(f"line 1 is longer than the limit of {MAX_ROW_BYTES:,} bytes")
 
 
 def data_rows(data: Text, layout: Layout) -> Iterator[Row]:

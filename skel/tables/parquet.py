@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,7 +45,7 @@ def opened(path: Path) -> Iterator[parquet.ParquetFile]:
             source, buffer_size=1 << 18, pre_buffer=False, page_checksum_verification=True
         ) as file:
             yield file
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+    except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
         if isinstance(error, MemoryError):
             raise
         raise DataError(f"this is not a whole Parquet file ({str(error).strip()})") from None
@@ -75,13 +76,16 @@ def typed_columns(
     path: Path, table: pa.Table, kinds: Kinds, options: ReadOptions, schema: Schema | None
 ) -> dict[str, Any]:
     """Keep each column's type unless `kinds` names another. Text is tidied as a CSV file's is."""
+    extra = {name: table[name] for name, kind in kinds.items() if schema is not None and not kind}
+    kinds = {name: kind for name, kind in kinds.items() if name not in extra}
     cells = {n: table[n].cast(pa.string()) for n in kinds if table[n].type in _TEXT_TYPES}
     text_kinds: Kinds = {name: kinds[name] or CATEGORICAL for name in cells}
     text = parse_columns(path, cells, text_kinds, style_of(options))
     text = with_one_spelling(path, text, options, schema)
+    columns = text | {name: pd.arrays.ArrowExtensionArray(column) for name, column in extra.items()}
     return {
-        name: text[name] if name in text else _typed(name, table[name], kind, options)
-        for name, kind in kinds.items()
+        name: columns[name] if name in columns else _typed(name, table[name], kinds[name], options)
+        for name in table.column_names
     }
 
 

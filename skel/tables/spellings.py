@@ -42,11 +42,12 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-def twins(levels: Iterable[str], full_stops: bool = False) -> list[list[str]]:
-    """Group the levels that are spelled alike."""
+def twins(levels: Iterable[str], loosely: bool = False) -> list[list[str]]:
+    """Group the levels that are spelled alike; `loosely`, also but for a full stop or a font."""
     spellings: dict[str, list[str]] = {}
     for level in levels:
-        spellings.setdefault(folded(level).removesuffix("." * full_stops), []).append(level)
+        key = unicodedata.normalize("NFKC", level).removesuffix(".") if loosely else level
+        spellings.setdefault(folded(key), []).append(level)
     return [group for group in spellings.values() if len(group) > 1]
 
 
@@ -87,8 +88,8 @@ def _merged(place: str, values: pd.Categorical) -> pd.Categorical:
         usual = {level: max(group, key=rows.__getitem__) for group in groups for level in group}
         warn(merging_note(place, groups, usual[groups[0][0]]))
         values = _renamed(values, lambda level: usual.get(level, level))
-    if stopped := twins(values.categories.tolist(), full_stops=True):
-        warn(f"{place} has {quoted(stopped[0])}, which count as separate levels")
+    if alike := twins(values.categories.tolist(), loosely=True):
+        warn(f"{place} has {quoted(alike[0])}, which count as separate levels")
     return values
 
 

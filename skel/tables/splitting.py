@@ -11,7 +11,7 @@ from pyarrow import csv
 
 from skel.tables.cells import ALWAYS_MISSING, MISSING_AMONG_NUMBERS
 from skel.tables.files import Text
-from skel.tables.layout import Layout, data_rows, ragged_row
+from skel.tables.layout import MAX_ROW_BYTES, Layout, data_rows, ragged_row
 from skel.tables.parallel import local_workers
 from skel.tables.problems import CellError, DataError
 from skel.tables.schema import default_names
@@ -46,7 +46,9 @@ def split(
     try:
         table = _read(data, layout, hints, quotes)
     except pa.ArrowInvalid as error:
-        raise DataError(ragged_row(data, layout) or str(error)) from None
+        too_long = "straddl" in str(error)  # Arrow's word for a row that overruns its block
+        cause = f"a row is longer than {_block_bytes(layout):,} bytes" if too_long else str(error)
+        raise DataError(ragged_row(data, layout) or cause) from None
     n_rows, blank = table.num_rows, _blank_rows(table)
     # Only the text can tell a blank row from a row of missing numbers.
     if hints.numeric and (blank is not None or not _EXPECTED_TYPES.issuperset(table.schema.types)):
@@ -99,6 +101,10 @@ def _has_quoted_cells(data: Text, layout: Layout) -> bool:
     return data.find(b'"', start) >= 0
 
 
+def _block_bytes(layout: Layout) -> int:
+    return min(max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(layout.names)), MAX_ROW_BYTES)
+
+
 def _read(data: Text, layout: Layout, hints: Hints, quotes: bool) -> pa.Table:
     def skip_if_blank(row: Any) -> str:
         return "error" if row.text.replace(layout.separator, "").strip() else "skip"
@@ -109,7 +115,7 @@ def _read(data: Text, layout: Layout, hints: Hints, quotes: bool) -> pa.Table:
         csv.ReadOptions(
             column_names=keys,
             skip_rows=layout.lines_before_data,
-            block_size=min(max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(keys)), 1 << 30),
+            block_size=_block_bytes(layout),
             use_threads=local_workers() > 1,
         ),
         csv.ParseOptions(

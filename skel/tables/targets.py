@@ -77,6 +77,10 @@ def check_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
     return weights
 
 
+def weightless_note(n_rows: int) -> str:
+    return f"left out {counted(n_rows, 'row')} of weight zero"
+
+
 def _target(y: Any, n_rows: int) -> tuple[str, Values]:
     if y is None:
         raise DataError("fitting requires y to be passed, but the target y is None")

@@ -9,7 +9,9 @@ import pytest
 
 from skel.tables import DataError, read_table
 
-ADULT = Path(__file__).parents[2] / "data" / "adult"
+ADULT = Path(__file__).parents[2] / "data" / "adult"from skel.tables.c45_names import scan
+from skel.tables.c45_stream import split_names, tidied
+
 NAMES = "yes, no.\nsize: continuous.\nid: ignore.\ncolour: red, dark blue.\ntag: discrete 2.\n"
 DATA = "1.5, 7, dark blue, q, no\n-999, 8, ?, p, yes\n?, 9, red, q, no\n"
 
@@ -115,6 +117,14 @@ def test_random_levels_survive_escaping(read, seed):
     frame = read(data, f"{listed}.\nc: {listed}.\n")
     assert list(frame["c"].cat.categories) == levels
     assert frame["c"].tolist() == frame["class"].tolist() == cells
+
+
+def test_whole_file_passes_find_the_names_that_the_scanner_does():
+    rng = random.Random(0)
+    for _ in range(1000):
+        text = "".join(rng.choices("ab1 \t\n,:.|\\é", k=rng.randrange(14)))
+        found = split_names(text.encode()).texts.to_pylist()
+        assert list(map(tidied, found)) == [name.text for name in scan(text)], repr(text)
 
 
 def test_a_long_file_is_judged_as_a_short_one(read):

@@ -10,6 +10,7 @@ from skel.tables import (
     DataWarning,
     encode,
     encode_as,
+    layout,
     read_table,
     splitting,
 )
@@ -118,6 +119,7 @@ def test_codes_and_scales_are_categories(read):
 def test_another_column_settles_the_decimal_mark(read):
     assert read("a;b\n1,234;0,5\n")["a"].tolist() == [1.234]
     assert read("a;b\n1.234;0,5\n")["a"].tolist() == [1234]
+    assert read('a,b\n1.234,"0,5"\n')["a"].tolist() == [1234]
     assert read("a;b\n1.234;0.5\n")["a"].tolist() == [1.234]
     assert read('a,b\n"1,234",0.5\n')["a"].tolist() == [1234]
 
@@ -187,6 +189,29 @@ def test_levels_that_differ_in_case_or_spacing_take_the_commonest_spelling(read)
     schema = encode(read(content, keep_case=True)).schema
     assert schema[1].levels == ("Bath", "New York", "new  york")
     assert encode_as(read("a,b\n1,BATH\n", schema=schema), schema).unseen == {"b": {"BATH": 1}}
+
+
+def test_a_row_of_totals_is_left_out(read):
+    with pytest.warns(DataWarning, match="holds the totals"):
+        frame = read(CLEAN + "Total,1241.25,4,\n")
+    pd.testing.assert_frame_equal(frame, read(CLEAN))
+    assert len(read(CLEAN + "Total,9,1,no\n")) == 4  # a company of that name
+
+
+def test_a_long_id_keeps_its_digits(read):
+    assert read("id,c\n900719925474099301,a\n")["id"][0] == 900719925474099301
+
+
+def test_overlong_lines_are_named(read, monkeypatch):
+    with pytest.raises(DataError, match=r"line 1: .*limit"):
+        read("x" * 200_000)
+    with pytest.raises(DataError, match="a row is longer than 1,048,576 bytes"):
+        read(
+            "".join(",".join(f"{cell}{k}" for k in range(30)) + "\n" for cell in ("a", "b" * 10**5))
+        )
+    monkeypatch.setattr(layout, "MAX_ROW_BYTES", 100)
+    with pytest.raises(DataError, match="line 1 is longer than the limit of 100 bytes"):
+        read("x," * 100)
 
 
 def test_an_alphabet_keeps_both_cases(read):

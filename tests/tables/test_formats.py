@@ -234,6 +234,11 @@ def test_a_workbook_of_two_tables_needs_a_sheet(read):
     assert np.isnan(frame["n"][0])
 
 
+def test_numbers_typed_as_text_do_not_change_real_ones(read):
+    frame = read("t.xlsx", workbook(("A", [["a", "b", "c"], ["0,5", "2.500", 1.234]])))
+    assert frame.iloc[0].tolist() == [0.5, 2500, 1.234]
+
+
 def test_a_fault_in_a_sheet_names_its_row(read):
     rows = [[], ["n", "c"], *[[n, "a\nb"] for n in range(9)], ["#DIV/0!", "a"]]
     with pytest.raises(DataError, match=r"line 12: .*'#DIV/0!'"):
@@ -258,6 +263,7 @@ def test_parquet_keeps_its_types_unless_told_otherwise(read):
     assert [column.content[0] for column in skel.tables.encode(frame).schema] == list("cnccd")
     assert frame.isna().sum().tolist() == [1, 2, 1, 0, 0]
     assert list(frame["size"].cat.categories) == ["S", "L"]
+    assert read("t.parquet", file.getvalue(), schema=())["code"].tolist() == ["1", "2", "?"]
     frame = read("t.parquet", file.getvalue(), ignore="tags", numeric="code", categorical="n")
     assert frame["code"].sum() == 3 and list(frame["n"].cat.categories) == [-999, 10]
 

@@ -19,7 +19,7 @@ from skel.tables.memory import Budget
 from skel.tables.partitioned.pieces import Piece
 from skel.tables.problems import DataError, collecting_warnings, require_columns, warn
 from skel.tables.schema import Column, Schema
-from skel.tables.targets import check_weights, encode_classes
+from skel.tables.targets import check_weights, encode_classes, weightless_note
 
 _MOST_DISTINCT_LEVELS = 5_000_000
 _MOST_NOTES = 10
@@ -94,6 +94,8 @@ class Encoder:
             weights = _checked_weights(weights, frame.n_rows)
             if not (self.request.keep_weightless or weights.all()):
                 rows = np.flatnonzero(weights)
+                if self.weights:
+                    warn(weightless_note(len(weights) - len(rows)))
                 weights = weights[rows]
             if not len(weights):
                 return Part(Survey(place, notes))

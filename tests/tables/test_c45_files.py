@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 
 from skel.tables import DataError, read_table
-
-ADULT = Path(__file__).parents[2] / "data" / "adult"from skel.tables.c45_names import scan
+from skel.tables.c45_names import scan
 from skel.tables.c45_stream import split_names, tidied
+
+ADULT = Path(__file__).parents[2] / "data" / "adult"
 
 NAMES = "yes, no.\nsize: continuous.\nid: ignore.\ncolour: red, dark blue.\ntag: discrete 2.\n"
 DATA = "1.5, 7, dark blue, q, no\n-999, 8, ?, p, yes\n?, 9, red, q, no\n"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from c45.kernels.table import Floats, Records
 from c45.program.sort import read_only
-from c45.rules.kernels.matching import CONDITION, UNKNOWN, Conditions
+from c45.rules.kernels.matching import CONDITION, UNKNOWN, Conditions, with_edges
 from c45.rules.kernels.paths import NODE, place_nodes
 from c45.tree import LEAF, NO_GROUPS, Tree
 
@@ -53,7 +53,7 @@ def read_branches(tree: Tree, n_levels: Sequence[int | None]) -> Branches:
     records["high"] = np.select([at_most, above | grouped], [cut, last], branch)
     keys = records.view(f"V{CONDITION.itemsize}")  # bytes sort far faster than records
     _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
-    conditions = Conditions(read_only(records[firsts]), read_only(tree.groups))
+    conditions = with_edges(records[firsts], tree.groups)
     return Branches(_nodes(tree, parent, numbers), conditions, attributes, thresholds, n_values)
 
 
@@ -71,7 +71,7 @@ def _nodes(tree: Tree, parent: NDArray[np.intp], conditions: NDArray[np.intp]) -
 def levels_of(branches: Branches, which: int) -> NDArray[np.intp]:
     """The levels that meet a condition on a category."""
     records, groups = branches.conditions
-    _, high, start, group, _ = records[which].item()
+    _, high, start, _, group, _ = records[which].item()
     if start == NO_GROUPS:
         return np.array([int(high)])
     return np.flatnonzero(groups[start : start + int(high) + 1] == group)

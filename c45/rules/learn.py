@@ -55,7 +55,7 @@ def _spell_out(branches: Branches, members: Ints) -> list[_Condition]:
     members = members[members != NO_CONDITION][::-1]
     by_column: dict[int, list[tuple[float, float, int]]] = {}
     for which in members.tolist():
-        low, high, _, _, column = branches.conditions.records[which].item()
+        low, high, *_, column = branches.conditions.records[which].item()
         by_column.setdefault(column, []).append((low, high, which))
     conditions: list[_Condition] = []
     for column, its in by_column.items():

@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 from c45.kernels.table import Floats, Ints
 from c45.predict import Columns, in_parallel
 from c45.rules.indexing import frozen, whole_words
-from c45.rules.kernels.matching import CONDITION, Conditions, Conjunctions, first_matches
+from c45.rules.kernels.matching import (
+    CONDITION,
+    Conditions,
+    Conjunctions,
+    first_matches,
+    with_edges,
+)
 from c45.rules.kernels.words import WIDTH
 from c45.rules.ruleset import ABOVE, AMONG, AT_MOST, RuleSet, class_shares
 from c45.tree import NO_GROUPS
@@ -59,7 +65,7 @@ def _conditions(rules: RuleSet, columns: NDArray[np.intp]) -> Conditions:
     records["group_start"][among] = np.where(sizes, offsets, NO_GROUPS)
     groups = np.zeros(sizes.sum(), np.int32)
     groups[(offsets.repeat(ends - starts) + rules.levels)[sizes.repeat(ends - starts) > 0]] = 1
-    return Conditions(records, groups)
+    return with_edges(records, groups)
 
 
 def _match(rows: tuple[Columns, int], model: tuple[Conditions, Conjunctions]) -> Ints:

@@ -118,6 +118,16 @@ def test_many_classes_and_more_levels_than_16_bits_hold():
     np.testing.assert_array_equal(model.predict(X), codes)
 
 
+@pytest.mark.parametrize("n_levels", [62, 63, 64, 65, 200])
+def test_groups_on_either_side_of_a_words_width(n_levels):
+    codes = np.arange(n_levels).repeat(20)
+    X, y = pd.DataFrame({"k": pd.Categorical(codes)}), (n_levels - codes) % 5 < 2
+    model = C45RulesClassifier(subsets=True).fit(X, y)
+    found = {rule.label: (rule.cases, rule.errors) for rule in model.rules_}
+    assert found == {True: (y.sum(), 0), False: ((~y).sum(), 0)}
+    np.testing.assert_array_equal(model.predict(X), y)
+
+
 def test_a_very_deep_tree_gives_short_rules(chain):
     _, X, y = chain
     model = C45RulesClassifier().fit(X, y, sample_weight=np.full(len(y), 100))

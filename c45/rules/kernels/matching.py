@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from c45.kernels import kernel, subkernel
 from c45.kernels.table import Floats, Ints, Records
+from c45.program.sort import read_only
 from c45.rules.kernels.words import (
     ALL_ROWS,
     NO_ROWS,
@@ -29,6 +30,7 @@ CONDITION = np.dtype(
         ("low", np.float64),
         ("high", np.float64),
         ("group_start", np.int64),  # or NO_GROUPS
+        ("edges", np.uint64),  # a bit at each level where the group starts or stops; 0 if too wide
         ("group", np.int32),  # level v is in it if groups[group_start + v] == group
         ("column", np.int32),
     ],
@@ -39,6 +41,17 @@ CONDITION = np.dtype(
 class Conditions(NamedTuple):
     records: Records
     groups: Ints
+
+
+def with_edges(records: Records, groups: Ints) -> Conditions:
+    """Fill in the `edges` of the groups whose levels fit in a word."""
+    narrow = np.flatnonzero((records["group_start"] != NO_GROUPS) & (records["high"] < WIDTH - 1))
+    own, levels = records[narrow, None], np.arange(WIDTH)
+    named = groups.take(own["group_start"] + levels, mode="clip")
+    inside = (named == own["group"]) & (levels <= own["high"])
+    edges = np.packbits(np.diff(inside, prepend=False), axis=1, bitorder="little")
+    records["edges"][narrow] = edges.view("<u8").ravel()
+    return Conditions(read_only(records), read_only(groups))
 
 
 class Conjunctions(NamedTuple):
@@ -68,6 +81,8 @@ class Index(NamedTuple):
 def meeting(cells: NDArray[Any], conditions: Conditions, which: int, word: int, rows: Word) -> Word:
     """Those of `rows` that meet one condition."""
     condition = conditions.records[np.uint32(which)]
+    if condition.edges:
+        return rows & _in_runs(cells, condition.column, word, condition.edges)
     rows &= between(cells, condition.column, word, condition.low, condition.high)
     left = NO_ROWS if condition.group_start == NO_GROUPS else rows
     while left:
@@ -75,6 +90,17 @@ def meeting(cells: NDArray[Any], conditions: Conditions, which: int, word: int, 
         outside = conditions.groups[np.uintp(condition.group_start) + level] != condition.group
         rows ^= (left ^ but_first(left)) * Word(outside)
         left = but_first(left)
+    return rows
+
+
+@subkernel
+def _in_runs(cells: NDArray[Any], column: int, word: int, edges: Word) -> Word:
+    """A comparison for each run of levels is much faster than a look-up for each row."""
+    rows = NO_ROWS
+    while edges:
+        start, stop = first_row(0, edges), first_row(0, but_first(edges))
+        rows |= between(cells, column, word, start - 1, stop - 1)
+        edges = but_first(but_first(edges))
     return rows
 
 

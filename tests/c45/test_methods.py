@@ -3,6 +3,7 @@
 import json
 import math
 import sqlite3
+import warnings
 
 import numpy as np
 import pandas as pd

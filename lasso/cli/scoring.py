@@ -43,8 +43,7 @@ def score_file(
     """Yield `finish(scored)` for each piece, read as the model's training file was."""
     features = model.features
     if is_libsvm(path, args.format) or (features.layout and not args.format):
-        options = tables.open_table(path, encoding=args.encoding).options
-        pieces = line_pieces(path, options, PIECE_BYTES)
+        pieces = tables.open_table(path, encoding=args.encoding).pieces(PIECE_BYTES, line_pieces)
         return stream_pieces(pieces, functools.partial(_score_libsvm, model, finish))
     # An array's columns have no names, so they match by position.
     schema = features.schema or tuple(map(Column, default_names(features.n_columns)))

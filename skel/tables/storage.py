@@ -61,7 +61,7 @@ def is_plain_file(path: Path) -> bool:
 
 
 def read_head(path: Path) -> bytes:
-    with _unpacked(path) as stream:
+    with unpacked(path) as stream:
         return stream.read(_HEAD_BYTES)
 
 
@@ -70,7 +70,7 @@ def read_bytes(path: Path) -> bytes | mmap.mmap:
         with path.open("rb") as file:
             large = os.fstat(file.fileno()).st_size > _BYTES_WORTH_MAPPING
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
-    with _unpacked(path) as stream:
+    with unpacked(path) as stream:
         return _whole(stream)
 
 
@@ -103,7 +103,7 @@ def _opened(path: Path) -> BinaryIO:
 
 
 @contextmanager
-def _unpacked(path: Path) -> Iterator[BinaryIO]:
+def unpacked(path: Path) -> Iterator[BinaryIO]:
     with _opened(path) as file:
         if (unpack := _unpacker(path, file)) is None:
             yield file

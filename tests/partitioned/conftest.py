@@ -70,5 +70,7 @@ def small_pieces(monkeypatch):
     from skel.tables.partitioned.files import TableFiles
 
     pieces = TableFiles.pieces
-    monkeypatch.setattr(TableFiles, "pieces", lambda self, most_bytes=0: pieces(self, 3000))
+    monkeypatch.setattr(
+        TableFiles, "pieces", lambda self, most_bytes=0, cut=None: pieces(self, 3000, cut)
+    )
     monkeypatch.setattr(TableFiles, "is_small", lambda self: False)

@@ -1,7 +1,9 @@
 """Pieces of files give the schema, the rows and the errors of the file as a whole."""
 
 import csv
+import gc
 import io
+import re
 import warnings
 
 import dask.dataframe as dd
@@ -78,6 +80,25 @@ def test_one_large_csv_file(saving, reading, table, tmp_path, small_pieces):
     parts = loaded(skel.open_table(tmp_path / "rows.csv", **reading))
     assert len(parts.parts) > 3
     assert_same_table(parts, skel.read_table(tmp_path / "rows.csv", **reading))
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("t.csv.gz", "utf-8"), ("t.csv", "utf-16")])
+def test_a_file_that_cannot_be_cut_is_copied(name, encoding, table, tmp_path, small_pieces):
+    table.to_csv(tmp_path / name, index=False, encoding=encoding)
+    files = skel.open_table(tmp_path / name)
+    parts, copy = loaded(files), files.pieces()[0].copy.path
+    assert len(parts.parts) > 3
+    assert_same_table(parts, skel.read_table(tmp_path / name))
+    assert copy.exists()
+    del files, parts
+    gc.collect()
+    assert not copy.parent.exists()
+    table.loc[554, "x"] = np.inf
+    table.to_csv(tmp_path / name, index=False, encoding=encoding)
+    with pytest.raises(
+        DataError, match=f"^{re.escape(str(tmp_path / name))}: line 556: column 'x'"
+    ):
+        loaded(tmp_path / name)
 
 
 def test_one_large_c45_file(tmp_path, small_pieces):
@@ -189,7 +210,7 @@ def test_errors_deep_in_a_file_give_its_own_line(runtime, table, tmp_path, small
     assert str(caught.value) == expected
     table.loc[554, "x"] = np.inf
     table.to_parquet(tmp_path / "rows.parquet", row_group_size=50)
-    with pytest.raises(DataError, match=r"rows\.parquet: column 'x' is infinite in row 555"):
+    with pytest.raises(DataError, match=r"rows\.parquet: row 555: column 'x' is infinite"):
         loaded(tmp_path / "rows.parquet")
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import errno
+import functools
 import glob
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from skel.tables.files import naming
 from skel.tables.formats import format_of, source_files
 from skel.tables.memory import fits_in_memory
 from skel.tables.options import ReadOptions
+from skel.tables.partitioned.copied_pieces import PACKING, PlainCopy, needs_copy
 from skel.tables.partitioned.keyed_pieces import with_keys
 from skel.tables.partitioned.pieces import Piece
 from skel.tables.partitioned.text_pieces import is_plain_text, line_pieces, text_pieces
@@ -27,6 +30,9 @@ _TEXT = {".csv", ".tsv", ".tab", ".part", ".data"}  # Dask calls its CSV files .
 _PIECE_BYTES = 1 << 25
 _MEMORY_PER_BYTE = 20  # of text, in a learner, if each cell is one digit
 _PIECES_IN_MEMORY = 48  # a piece of text takes some ten times its size while it is read
+_WHOLE_FILES_IN_MEMORY = 12
+
+Cut = Callable[..., list[Piece]]  # of a path, its options and `n_bytes`
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class TableFiles:
 
     path: Path
     options: ReadOptions
+    _copies: dict[Path, PlainCopy] = field(default_factory=dict, compare=False, repr=False)
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -60,29 +67,38 @@ class TableFiles:
             return True
         if not self.is_one_file or is_parquet(self.path):
             return False
-        return fits_in_memory(_MEMORY_PER_BYTE * self.path.stat().st_size)
+        packing = 1 if is_plain_file(self.path) else PACKING
+        return fits_in_memory(_MEMORY_PER_BYTE * packing * self.path.stat().st_size)
 
-    def pieces(self, most_bytes: int = _PIECE_BYTES) -> list[Piece]:
-        """Cut the files into pieces that a worker reads at ease."""
-        memory = skel.current().memory or _PIECE_BYTES * _PIECES_IN_MEMORY
-        n_bytes = min(most_bytes, memory // _PIECES_IN_MEMORY)
-        pieces = (piece for file in self.files() for piece in self._cut(file, n_bytes))
+    def pieces(self, most_bytes: int = _PIECE_BYTES, cut: Cut | None = None) -> list[Piece]:
+        """Cut the files into pieces that a worker reads at ease, as their format allows."""
+        memory = skel.current().memory
+        n_bytes = min(most_bytes, (memory or _PIECE_BYTES * _PIECES_IN_MEMORY) // _PIECES_IN_MEMORY)
+        # Other machines may not see a copy, so for them one is made only if it must be.
+        most_whole = memory // _WHOLE_FILES_IN_MEMORY if memory else 2 * n_bytes
+        cutting = functools.partial(cut or self._cut, n_bytes=n_bytes)
+        pieces: list[Piece] = []
+        for file in self.files():
+            with naming(file):
+                if file not in self._copies and needs_copy(file, self.options, most_whole):
+                    self._copies[file] = PlainCopy(file, self.options)
+                copy = self._copies.get(file)
+                pieces += copy.pieces(cutting) if copy else cutting(file, self.options)
         return [with_keys(piece, self.path) for piece in pieces]
 
-    def _cut(self, file: Path, n_bytes: int) -> list[Piece]:
-        size = 0 if is_stream(file) else file.stat().st_size
-        with naming(file):
-            format = format_of(file, self.options.format) if is_plain_file(file) else None
-            if format == "parquet":
-                from skel.tables.partitioned.parquet_pieces import parquet_pieces
+    def _cut(self, path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
+        size = 0 if is_stream(path) else path.stat().st_size
+        format = format_of(path, options.format) if is_plain_file(path) else None
+        if format == "parquet":
+            from skel.tables.partitioned.parquet_pieces import parquet_pieces
 
-                return parquet_pieces(file, self.options, 2 * n_bytes)
-            if format == "c45":
-                return line_pieces(file, self.options, n_bytes)
-            is_short = self.is_one_file and size <= n_bytes
-            if format != "csv" or is_short or not is_plain_text(file, self.options):
-                return [Piece(file, self.options, size)]
-            return text_pieces(file, self.options, n_bytes)
+            return parquet_pieces(path, options, 2 * n_bytes)
+        if format == "c45":
+            return line_pieces(path, options, n_bytes)
+        is_short = self.is_one_file and size <= n_bytes
+        if format != "csv" or is_short or not is_plain_text(path, options):
+            return [Piece(path, options, size)]
+        return text_pieces(path, options, n_bytes)
 
 
 def open_table(path: str | PathLike[str], **options: Any) -> TableFiles:

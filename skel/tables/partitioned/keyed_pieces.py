@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -40,6 +41,9 @@ class KeyedPiece(Piece):
         names = [name for name in self.keys if name not in (*frame.names, *self.options.ignore)]
         columns = [_constant(self.keys[name], frame.n_rows) for name in names]
         return frame._replace(names=names + frame.names, columns=columns + frame.columns)
+
+    def as_file(self) -> AbstractContextManager[Path]:
+        return self.inner.as_file()
 
     def locate(self, message: str) -> str:
         return self.inner.locate(message)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -32,10 +31,9 @@ class Piece:
         with self.as_file() as path:
             return read_table(path, schema=schema, **vars(self.options))
 
-    @contextmanager
-    def as_file(self) -> Iterator[Path]:
+    def as_file(self) -> AbstractContextManager[Path]:
         """Give a file that holds this piece alone."""
-        yield self.path
+        return nullcontext(self.path)
 
     def locate(self, message: str) -> str:
         """Reword a message about this piece, so that it points into the file."""

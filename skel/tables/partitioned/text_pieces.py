@@ -17,13 +17,17 @@ from skel.tables.formats import source_files
 from skel.tables.layout import find_layout
 from skel.tables.options import ReadOptions
 from skel.tables.partitioned.pieces import Piece, renumbered
+from skel.tables.problems import DataError
 from skel.tables.schema import Schema
 from skel.tables.storage import is_plain_file, is_stream, read_head
 
 _WINDOW = 1 << 22  # longer than any row that the readers take
 _ONLY_SEPARATORS = re.compile(rb"[\s,;|]*")
 _QUOTES_TRIED = 64
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WIDE_MARKS = {
+    **dict.fromkeys((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    **dict.fromkeys((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+}
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ def text_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
     size = path.stat().st_size
     with path.open("rb") as file:
         start = file.read(min(_WINDOW, max(n_bytes, 1 << 20)))
-        if not start.strip():
+        if len(start) == size and not start.strip():
             return []
         lines = start if len(start) == size else start[: _after_last_line(start)]
         text = lines.decode(options.encoding or "utf-8", "replace").removeprefix("\ufeff")
@@ -92,12 +96,18 @@ def line_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
 
 def is_plain_text(path: Path, options: ReadOptions) -> bool:
     """Tell whether the rows can be found from the bytes alone."""
-    if not is_plain_file(path) or read_head(path).startswith(_WIDE_MARKS):
-        return False
+    return is_plain_file(path) and wide_encoding(path, options) is None
+
+
+def wide_encoding(path: Path, options: ReadOptions) -> str | None:
+    """Name a file's encoding if it writes a comma or a line's end otherwise than ASCII does."""
+    if options.encoding is None:
+        head = read_head(path)
+        return next((name for mark, name in _WIDE_MARKS.items() if head.startswith(mark)), None)
     try:
-        return b"\n,".decode(options.encoding or "utf-8") == "\n,"
-    except (LookupError, UnicodeError):
-        return False
+        return None if b"\n,".decode(options.encoding, "replace") == "\n," else options.encoding
+    except LookupError:
+        raise DataError(f"there is no encoding called {options.encoding!r}") from None
 
 
 def _cuts(

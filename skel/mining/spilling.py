@@ -18,6 +18,7 @@ from skel.tables.memory import free_memory, size_text
 from skel.tables.problems import DataError
 
 LEAST_LIMIT = 500_000_000  # Python, the libraries and the kernels take half of this
+_DASKS_SHARE = 0.6
 _AMPLE_LIMIT = 1_000_000_000
 _SHARE_FOR_WORKERS = 0.7  # of the free memory; the caller needs the rest
 _SPILLED_PER_BYTE = 3  # the encoded table, and a learner's own forms of it
@@ -58,6 +59,7 @@ def spilling(workers: int | None, limit: int) -> Iterator[None]:
     workers = workers or max(1, min(usable_cores(), free_memory() // limit))
     with (
         _ending_cleanly(),
+        _spilling_early(limit),
         tempfile.TemporaryDirectory(prefix="skel-spill-") as folder,
         skel.processes(workers, memory_limit=limit, local_directory=folder, env={"TMPDIR": folder}),
     ):
@@ -78,6 +80,14 @@ def require_disk(n_bytes: int, limit: int) -> None:
             f"the table needs about {size_text(needed)} of disk to spill to, and {folder} has "
             f"{size_text(free)} free; set TMPDIR to a folder with more"
         )
+
+
+def _spilling_early(limit: int) -> Any:
+    """Dask keeps blocks in 60% of the limit, which is too much where Python takes half of it."""
+    import dask
+
+    share = min(_DASKS_SHARE, 0.1 + 1 - LEAST_LIMIT / limit)
+    return dask.config.set({"distributed.worker.memory.target": share})
 
 
 @contextmanager

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import skel
+from skel.runtime.room import make_room
 from skel.store.blocks import OnBlock
 from skel.store.shared import Recipe
 from skel.tables.files import FileError
@@ -26,6 +27,8 @@ from skel.tables.partitioned.vocabulary import (
 from skel.tables.problems import DataError, quoted
 from skel.tables.schema import NUMERIC, Column, Schema
 from skel.tables.targets import MAX_CLASSES
+
+_BYTES_PER_CELL_IN_USE = 24  # roughly, while a learner turns a block into its own form
 
 
 class Terms(NamedTuple):
@@ -164,11 +167,14 @@ class PartitionedTable:
 
 def on_rows(part: Part, _: None, job: tuple[Terms, Callable[..., Any], tuple[Any, ...]]) -> Any:
     terms, fn, args = job
+    make_room(part.survey.n_rows * len(terms.schema) * _BYTES_PER_CELL_IN_USE)
     return fn(terms.block(part), *args)
 
 
 def join_rows(*inputs: Any, rows: list[slice]) -> Any:
     *parts, (terms, fn, args) = inputs
+    n_rows = sum(run.stop - run.start for run in rows)
+    make_room(n_rows * len(terms.schema) * (8 if fn is None else _BYTES_PER_CELL_IN_USE))
     block = _joined(list(map(terms.block, parts, rows)))
     return block if fn is None else fn(block, *args)
 

@@ -45,6 +45,11 @@ def value_text(column: Column, value: float) -> str:
     return date_text(value) if column.is_date else number_text(value)
 
 
+def plain_value(column: Column, value: float) -> float | str:
+    """Give a threshold as JSON holds it: a number, or a date as ISO text."""
+    return date_text(value) if column.is_date else float(value)
+
+
 def number_text(number: float) -> str:
     """Write the shortest text that parses back to the same double.
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from c45.conditions import branch_levels
+from c45.conditions import branch_levels, plain_value
 from c45.tree import LEAF
 from skel.tables import CATEGORICAL
-from skel.tables.dates import date_text
 
 if TYPE_CHECKING:
     from c45.model import TreeModel
@@ -29,10 +28,8 @@ def to_dict(model: TreeModel) -> dict[str, Any]:
             continue
         column, first = model.schema[attribute], tree.first_child[node]
         nodes[node].update(attribute=column.name, **summary)
-        if column.is_date:
-            nodes[node]["threshold"] = date_text(tree.threshold[node])
-        elif column.kind != CATEGORICAL:
-            nodes[node]["threshold"] = float(tree.threshold[node])
+        if column.kind != CATEGORICAL:
+            nodes[node]["threshold"] = plain_value(column, tree.threshold[node])
         else:
             nodes[node]["values"] = branch_levels(model, node)
         nodes[node]["branches"] = nodes[first : first + tree.n_branches[node]]

@@ -21,6 +21,7 @@ from skel.mining import commands
 from skel.mining.confusion import print_confusion
 from skel.mining.output import check_output, json_text
 from skel.mining.terminal import Page, percent, printable, progress_bar
+from skel.tables.formats import sibling
 from skel.tables.partitioned.files import input_files
 from skel.tables.problems import counted
 
@@ -31,7 +32,7 @@ _TERMINAL_LINES = 60
 
 def rules(args: argparse.Namespace) -> None:
     data = args.data or Path(f"{args.stem}.data")
-    test_file = data.with_suffix(".test") if args.unseen else args.test
+    test_file = sibling(data, ".test") if args.unseen else args.test
     check_output(args.output, input_files(data, test_file))
     check_report(args, input_files(data, test_file))
     own = RuleOptions(args.rule_cost, args.max_rules)

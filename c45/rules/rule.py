@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from c45.conditions import Condition
+from c45.conditions import Condition, plain_value
 from c45.rules.ruleset import ABOVE, AMONG, RuleSet, confidence_of
 from c45.text import Style, plain
 from skel.mining.terminal import percent, printable
@@ -55,7 +55,7 @@ def _condition_dict(condition: Condition) -> dict[str, Any]:
     test = {"attribute": condition.column.name, "operator": condition.operator}
     if condition.operator == "in":
         return {**test, "values": list(condition.levels)}
-    return {**test, "threshold": condition.threshold}
+    return {**test, "threshold": plain_value(condition.column, condition.threshold)}
 
 
 def named_rules(rules: RuleSet, schema: Schema, target: Column) -> list[Rule]:

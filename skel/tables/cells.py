@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -122,6 +122,13 @@ def without_marks(numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]
     """Blank the numbers, such as -999, that are marks for an unknown value."""
     marks = [mark for mark in map(number_or_nan, missing) if not np.isnan(mark)]
     return np.where(np.isin(numbers, marks), np.nan, numbers) if marks else numbers
+
+
+def shows_decimal_commas(texts: Iterable[str]) -> bool:
+    """Tell whether any text is a number only if the comma is the decimal mark."""
+    cells = pc.utf8_trim_whitespace(pa.array(list(texts), pa.string()))
+    with_point, with_comma = (pc.match_substring_regex(cells, _NUMBER_WITH[m]) for m in ".,")
+    return bool(pc.any(pc.and_not(with_comma, with_point)).as_py())
 
 
 def first_row(mask: Any) -> int | None:

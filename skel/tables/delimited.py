@@ -30,6 +30,7 @@ from skel.tables.schema import Schema
 from skel.tables.spellings import with_one_spelling
 from skel.tables.splitting import Hints, is_blank, sample, split
 
+_LETTER = re.compile(r"[^\W\deE]")  # that no number has
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _NO_HEADER = "pass --no-header if the file has none, or --header-line to say where it is"
 
@@ -117,7 +118,7 @@ def _has_a_few_words(values: Any) -> bool:
     if not isinstance(values, pd.Categorical) or 4 * len(values.categories) > len(values):
         return False
     words = values.categories.difference(MISSING_AMONG_NUMBERS)
-    return not all(map(str.isdecimal, words))
+    return any(map(_LETTER.search, words))
 
 
 def _named(path: Path, layout: Layout, cells: list[pa.ChunkedArray]) -> dict[str, pa.ChunkedArray]:

@@ -6,19 +6,18 @@ import csv
 import dataclasses
 import datetime
 import io
-import re
 from pathlib import Path
 from typing import Any
 
 import python_calamine as calamine
 
+from skel.tables.cells import shows_decimal_commas
 from skel.tables.delimited import parse_delimited
 from skel.tables.options import ReadOptions
 from skel.tables.problems import DataError, quoted, warn
 from skel.tables.schema import Schema
 from skel.tables.storage import read_bytes
 
-_DECIMAL_COMMA = re.compile(r"[-+]?(\d+,(\d\d?|\d{4,})|(0|\d{4,}|\d+(\.\d{3})+),\d+)")
 _LINE_BREAKS = str.maketrans("\r\n", "  ")
 
 
@@ -31,7 +30,9 @@ def read_excel(path: Path, options: ReadOptions, schema: Schema | None) -> dict[
         raise DataError(f"this workbook cannot be read ({error})") from None
     text = io.StringIO()
     text.write("\n" * (sheet.start or (0, 0))[0])  # so that a line's number is its row's
-    mark = options.decimal or ("," if _has_decimal_commas(rows) else None)
+    # Real numbers must be written with the same mark as any that were typed as text.
+    typed = {cell for row in rows for cell in row if isinstance(cell, str)}
+    mark = options.decimal or ("," if shows_decimal_commas(typed) else None)
     csv.writer(text).writerows([_text(cell, mark or ".") for cell in row] for row in rows)
     as_csv = dataclasses.replace(options, separator=",", decimal=mark)
     return parse_delimited(path, text.getvalue().encode(), as_csv, schema)
@@ -58,12 +59,6 @@ def _choose(path: Path, book: calamine.CalamineWorkbook, name: str | None) -> An
     if len(filled) > 1:
         warn(f"{path}: read the sheet {tables[0].name!r}, the only one with a table")
     return tables[0]
-
-
-def _has_decimal_commas(rows: list[list[Any]]) -> bool:
-    """Tell whether numbers that were typed as text show the comma to be the decimal mark."""
-    texts = {cell for row in rows for cell in row if isinstance(cell, str)}
-    return any(map(_DECIMAL_COMMA.fullmatch, texts))
 
 
 def _text(cell: Any, mark: str) -> str:

@@ -235,7 +235,7 @@ def test_a_workbook_of_two_tables_needs_a_sheet(read):
 
 
 def test_numbers_typed_as_text_do_not_change_real_ones(read):
-    frame = read("t.xlsx", workbook(("A", [["a", "b", "c"], ["0,5", "2.500", 1.234]])))
+    frame = read("t.xlsx", workbook(("A", [["a", "b", "c"], [" 0,5", "2.500", 1.234]])))
     assert frame.iloc[0].tolist() == [0.5, 2500, 1.234]
 
 

@@ -32,7 +32,7 @@ class Source(Protocol):
 
     @property
     def row_tiles(self) -> Blocks:
-        """Tiles that each hold whole rows."""
+        """Tiles that each hold whole rows. Kernels count on a sparse one being CSR."""
 
     @property
     def rows(self) -> list[slice]:
@@ -109,7 +109,11 @@ class OnWorkers:
         if 0 in self.shape:
             raise DataError(f"X is empty: its shape is {self.shape}")
         self.is_sparse, self.in_rows = any(kinds), across == 1
-        self.tiles = self.row_tiles = blocks.map(Tile.of, Blocks(itertools.product(rows, columns)))
+        self.tiles = blocks.map(Tile.of, Blocks(itertools.product(rows, columns)))
+
+    @cached_property
+    def row_tiles(self) -> Blocks:
+        return self.tiles.map(_stored_by_rows) if self.is_sparse else self.tiles
 
     def submatrix(self, columns: Indices) -> Matrix:
         order = np.argsort(columns)
@@ -142,6 +146,12 @@ def _spans(sizes: list[int]) -> list[slice]:
 
 def _describe(block: Any) -> tuple[tuple[int, int], int, bool]:
     return block.shape, int(block.size), sparse.issparse(block)
+
+
+def _stored_by_rows(tile: Tile) -> Tile:
+    if tile.by_rows or not sparse.issparse(tile.matrix):
+        return tile
+    return Tile.of(tile.matrix.tocsr(), (tile.rows, tile.columns))
 
 
 def _select(tile: Tile, columns: Indices) -> Matrix:

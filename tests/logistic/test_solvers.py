@@ -188,6 +188,15 @@ def test_a_dask_array_is_fitted_and_scored_in_place(on_dask, k):
     np.testing.assert_array_equal(model.predict(lazy).compute(), expected.predict(X))
 
 
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csc_array, sparse.coo_array])
+@pytest.mark.parametrize("k", [2, 3])
+def test_sparse_chunks_of_any_format(form, k):
+    X, y = problem(300, 6, k, density=0.5)
+    lazy = da.from_array(X.toarray(), (120, 6)).map_blocks(form, dtype=float)
+    model, expected = (LogisticRegression().fit(given, y) for given in (lazy, X))
+    np.testing.assert_allclose(model.coef_, expected.coef_, atol=1e-6)
+
+
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_separable_classes(solver):
     X, y = [[-1], [-1], [1], [1]], [0, 0, 1, 1]

@@ -34,14 +34,22 @@ def fitter_for(data: Dataset, options: Options, n_solves: int = 1) -> AnyFitter:
             f'the solver "{options.solver}" takes two classes at a time: choose "auto", '
             '"newton-cg" or one-vs-rest'
         )
-    if n_classes > 2 or options.solver == "newton-cg":
-        if not has_rows:
-            raise ValueError(f'this fit needs blocks of whole rows, not split="{options.split}"')
-        return NewtonFitter(data, options)
     # Only Newton's method can tell separation, which needs coefficients without a penalty.
-    if has_rows and options.alpha == 0:
+    if n_classes > 2 or options.solver == "newton-cg" or options.tries_no_penalty:
+        if not has_rows:
+            raise _needs_rows(data, options)
         return NewtonFitter(data, options)
     has_many_rows = n >= p and n_solves == 1 and options.penalty == "elastic-net"
     if can_newton and (is_ridge or is_tall or has_many_rows or options.penalty_weights is not None):
         return NewtonFitter(data, options)
     return Fitter(data, options, n_solves)
+
+
+def _needs_rows(data: Dataset, options: Options) -> ValueError:
+    if len(data.target.levels) > 2 and options.multi_class == "multinomial":
+        what, cure = "a multinomial fit", 'multi_class="ovr"'
+    elif options.solver == "newton-cg":
+        what, cure = 'the solver "newton-cg"', 'solver="auto"'
+    else:
+        what, cure = "a logistic fit with no penalty", "a finite C"
+    return ValueError(f"{what} needs whole rows, but X is in blocks of columns; choose {cure}")

@@ -76,6 +76,10 @@ class Options:
         return len(self.alphas) if hasattr(self.alphas, "__len__") else self.alphas
 
     @property
+    def tries_no_penalty(self) -> bool:
+        return 0 in [self.alpha, *_listed("alphas", self.alphas)]
+
+    @property
     def l1_ratios(self) -> list[float]:
         return _listed("l1_ratio", self.l1_ratio)
 

@@ -14,7 +14,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.multiclass import OneVsRestClassifier
 
-from lasso import LogisticRegression
+from lasso import LogisticRegression, path
 from lasso.dataset import Dataset
 from lasso.families import CLASSIFICATION
 from lasso.logistic.objective import Hessian, Objective
@@ -195,6 +195,11 @@ def test_sparse_chunks_of_any_format(form, k):
     lazy = da.from_array(X.toarray(), (120, 6)).map_blocks(form, dtype=float)
     model, expected = (LogisticRegression().fit(given, y) for given in (lazy, X))
     np.testing.assert_allclose(model.coef_, expected.coef_, atol=1e-6)
+
+
+def test_a_wide_path_down_to_no_penalty_names_separation():
+    with pytest.warns(ConvergenceWarning, match="separa"):
+        path(LogisticRegression(l1_ratio=1), *problem(20, 50, 2), alphas=[0.1, 0])
 
 
 @pytest.mark.parametrize("solver", SOLVERS)

@@ -161,6 +161,16 @@ def test_a_dask_array_that_does_not_fit(monkeypatch):
         lasso.Lasso().fit(da.from_array(X.T, 500), np.arange(2000))
 
 
+@pytest.mark.parametrize(
+    ("settings", "n_classes", "cause"),
+    [({}, 3, "multinomial"), ({"C": np.inf}, 2, "no penalty"), ({"solver": "newton-cg"}, 2, "cg")],
+)
+def test_column_blocks_refuse_what_needs_whole_rows(settings, n_classes, cause):
+    blocks, y = in_blocks(wide_problem(1)[0]), np.arange(60) % n_classes
+    with pytest.raises(ValueError, match=f"{cause}.* needs whole rows"):
+        lasso.LogisticRegression(**settings).fit(blocks, y)
+
+
 def test_a_wrong_block_is_named():
     X, y = wide_problem(1)
     with pytest.raises(ValueError, match=r"block 1 should have the shape \(60, 9\), not \(60, 5"):

@@ -11,6 +11,7 @@ from lasso.designs import Design
 from lasso.designs.moments import CONSTANT
 from lasso.losses import Loss
 from lasso.penalties import Penalty
+from skel.tables import DataError
 
 
 class Point(NamedTuple):
@@ -37,8 +38,11 @@ class Problem(NamedTuple):
     def of(cls, design: Design, loss: Loss, penalty: Penalty, fit_intercept: bool) -> Problem:
         """Set a problem up, in one pass over the data."""
         n, p = design.shape
-        origin = _point(loss, fit_intercept, np.zeros(p), np.zeros(n), 0.0)
-        if origin.loss <= (CONSTANT * origin.intercept) ** 2:  # the intercept explains it all
+        with np.errstate(over="ignore", invalid="ignore"):
+            origin = _point(loss, fit_intercept, np.zeros(p), np.zeros(n), 0.0)
+        if not np.isfinite(origin.loss):
+            raise DataError("y holds values whose squares are too large for a float")
+        if origin.loss**0.5 <= CONSTANT * abs(origin.intercept):  # the intercept explains it all
             origin = origin._replace(residual=np.zeros(n), loss=0.0)
         correlations = design.correlate(origin.residual)
         design.require_finite(correlations)

@@ -194,6 +194,7 @@ def test_a_value_that_is_not_finite_is_located(shape, form, value, name):
         (lasso.Lasso(), {"y": [1, 2, 3]}, "4 and 3"),
         (lasso.Lasso(), {"y": list("abcd")}, "should hold numbers"),
         (lasso.Lasso(), {"y": SQUARE_Y * 1e200}, "too large"),
+        (lasso.Lasso(), {"X": np.eye(4), "y": SQUARE_Y * 1e160}, "too large"),
         (lasso.Lasso(), {"X": SQUARE * 1e200}, "too large"),
         (lasso.Lasso(), {"X": SQUARE * 1e50}, "beyond 1e38"),
         (lasso.Lasso(), {"X": [["a", "b"]] * 4}, "only a frame"),

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lasso.arrays import Floats, Indices
 from lasso.features import Features
@@ -38,15 +39,19 @@ def _groups(groups: Any, features: Features) -> tuple[list[Any], Indices]:
     """The groups' labels, sorted, and each column's place among them."""
     if groups is None:
         return features.column_names, np.arange(features.n_columns)
+    wanted = f"groups needs one label for each of the {features.n_columns:,} columns"
+    if isinstance(groups, list | tuple) and groups and np.ndim(groups[0]):
+        raise DataError(f"{wanted}, not the columns of each group")
     labels = np.asarray(groups)
     if labels.shape != (features.n_columns,):
         got = counted(labels.size, "label") if labels.ndim == 1 else f"shape {labels.shape}"
-        raise DataError(
-            f"groups needs one label for each of the {features.n_columns:,} columns, but has {got}"
-        )
-    if labels.dtype.kind in "fO" and any(label is None or label != label for label in labels):
+        raise DataError(f"{wanted}, but has {got}")
+    if pd.isna(labels).any():
         raise DataError("groups has a missing label")
-    distinct, group_of = np.unique(labels, return_inverse=True)
+    try:
+        distinct, group_of = np.unique(labels, return_inverse=True)
+    except TypeError:
+        raise DataError("groups mixes kinds of label, such as numbers and text") from None
     return distinct.tolist(), group_of
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal
 
@@ -88,7 +89,7 @@ class Blocks:
 
     def __getitem__(self, index: int) -> Any:
         """Fetch one part."""
-        return _fetch([self.parts[index]])[0]
+        return _fetch([self.parts[operator.index(index)]])[0]
 
     def __iter__(self) -> Iterator[Any]:
         """Fetch all the parts."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +13,7 @@ import numpy as np
 from skel.runtime.backend import require_count
 from skel.runtime.choice import current
 from skel.store.blocks import Axis, Blocks
-from skel.store.readonly import is_frame, is_sparse
+from skel.store.readonly import is_frame, is_instance, is_sparse
 
 _WHOLE = slice(None)
 
@@ -170,6 +172,12 @@ def concatenate(values: Sequence[Any], axis: int = 0) -> Any:
         import pandas as pd
 
         return pd.concat(values, axis=axis if values[0].ndim == 2 else 0)
+    if is_instance(first, "polars", "DataFrame") and axis:
+        return functools.reduce(lambda left, right: left.hstack(right), values)
+    if is_instance(first, "polars", "DataFrame") or is_instance(first, "polars", "Series"):
+        return sys.modules["polars"].concat(values)
+    if is_instance(first, "pyarrow", "Table"):
+        return sys.modules["pyarrow"].concat_tables(values)
     if isinstance(first, np.ndarray) and first.ndim:
         join = np.ma.concatenate if np.ma.isMaskedArray(first) else np.concatenate
         return join(values, axis=min(axis, first.ndim - 1))

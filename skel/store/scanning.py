@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -40,11 +39,8 @@ def scan(blocks: Blocks, op: Op) -> Blocks:
     carries: list[list[Any]] = [[]]  # for each block, the total before it in each column
     for total in totals[:-1]:
         carry = carries[-1]
-        carries.append(
-            list(map(functools.partial(_combine, op), carry, total))
-            if carry and total
-            else carry or total
-        )
+        combined = [_combine(op, *pair) for pair in zip(carry, total, strict=False)]
+        carries.append(combined or carry or total)
     return blocks.map(scan_block, Blocks(carries[: len(blocks)]), op)
 
 
@@ -95,7 +91,10 @@ def _running(column: Any, carry: list[Any], op: Op) -> Any:
     if ufunc := _ufunc(op, column):
         running = ufunc.accumulate(column)
         return ufunc(carry[0], running) if carry else running
-    values = list(itertools.accumulate(itertools.chain(carry, column), op))[len(carry) :]
+    values = list(carry)
+    for value in column:  # not `accumulate`, which would end quietly if `op` raised StopIteration
+        values.append(op(values[-1], value) if values else value)
+    del values[: len(carry)]
     if not isinstance(column, np.ndarray):
         return values
     return np.array(values, dtype=object if column.dtype.hasobject else None) if values else column

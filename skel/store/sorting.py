@@ -7,8 +7,8 @@ Elements are ordered by key, then block, then position, so equal keys spread eve
 
 from __future__ import annotations
 
-import itertools
 import operator
+import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -129,6 +129,8 @@ def _order(block: Any, key: Any) -> NDArray[np.intp]:
     if is_frame(block) and not callable(key):
         by = {"by": list(block.columns) if key is None else columns} if block.ndim == 2 else {}
         return block.reset_index(drop=True).sort_values(**by, kind="stable").index.to_numpy()
+    if isinstance(block, np.ndarray) and block.dtype == object and not callable(key):
+        block = block.tolist()  # numpy has no place for a missing object
     if isinstance(block, np.ndarray) and block.ndim == 1 and isinstance(key, np.ufunc):
         return np.argsort(key(block), kind="stable")
     if isinstance(block, np.ndarray) and not callable(key):
@@ -144,9 +146,22 @@ def _order(block: Any, key: Any) -> NDArray[np.intp]:
 def _order_by_function(block: Any, key: Any) -> NDArray[np.intp]:
     if is_frame(block) and block.ndim == 2:
         block = (row for _, row in block.astype(object).iterrows())
-    keys = list(block if key is None else map(key, block))
-    missing = [
-        each is None or (isinstance(each, float | np.floating) and each != each) for each in keys
-    ]
-    known = sorted((at for at in range(len(keys)) if not missing[at]), key=keys.__getitem__)
-    return np.array([*known, *itertools.compress(itertools.count(), missing)], np.intp)
+    # Not `map`, which would take a StopIteration from `key` for the end of the block.
+    keys = list(block) if key is None else [key(element) for element in block]
+    if any(map(_has_missing, keys)):
+        keys = [_missing_last(each) for each in keys]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
+
+
+def _has_missing(key: Any) -> bool:
+    if isinstance(key, tuple | list):
+        return any(map(_has_missing, key))
+    if key is None or (differs := key != key) is True or differs is np.True_:
+        return True
+    return differs is not False and key is getattr(sys.modules.get("pandas"), "NA", None)
+
+
+def _missing_last(key: Any) -> tuple[bool, Any]:
+    if isinstance(key, tuple | list):
+        return False, [_missing_last(column) for column in key]
+    return (True, None) if _has_missing(key) else (False, key)

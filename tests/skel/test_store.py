@@ -11,6 +11,8 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 from hypothesis import given, settings
@@ -274,6 +276,44 @@ def test_sort_orders_rows_by_columns_or_a_function(key):
     expected = sorted(rows.tolist(), key=plain)
     for data in (rows, rows.tolist(), pd.DataFrame(rows)):
         assert np.array_equal(skel.sort(partition(data, parts=3), key=key).gather(), expected)
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, np.float32("nan"), pd.NA, pd.NaT])
+@pytest.mark.parametrize("convert", [list, lambda values: np.array(values, object)])
+@pytest.mark.parametrize("parts", [1, 3])
+def test_sort_puts_missing_values_last_in_any_column(missing, convert, parts):
+    def sort(values, key=None):
+        return list(skel.sort(partition(convert(values), parts=parts), key=key).gather())
+
+    *known, last = sort([3, missing, 1, 2, 0])
+    assert known == [0, 1, 2, 3] and pd.isna(last)
+    rows = [
+        (1, 3, "d"),
+        (1, missing, "e"),
+        (missing, 0, "f"),
+        (1, 1, "b"),
+        (1, 2, "c"),
+        (0, 5, "a"),
+    ]
+    for key in (None, [0, 1]):
+        assert "".join(row[2] for row in sort(rows, key)) == "abcdef"
+
+
+def test_a_stop_iteration_cuts_no_block_short():
+    def add(total, value):
+        return next(iter([total + value] if total < 3 else []))
+
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        skel.sort(Blocks([[[3], [], [1]]]), key=lambda row: next(iter(row)))
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        skel.scan(Blocks([[1, 2], [1, 1]]), add)
+
+
+def test_polars_and_arrow_tables_are_gathered_whole():
+    columns = {"a": [1, 2, 3], "b": ["x", "y", "z"]}
+    frame = pl.DataFrame(columns)
+    for data, axis in [(frame, 0), (frame, 1), (frame["a"], 0), (pa.table(columns), 0)]:
+        assert partition(data, parts=2, axis=axis).gather().equals(data)
 
 
 def test_scan_and_sort_need_blocks_of_rows():

@@ -34,9 +34,19 @@ def test_ordered_farm_keeps_input_order(runtime):
     assert pipe(farm(late_if_first), str).run(range(5)) == ["0", "1", "2", "3", "4"]
 
 
-def test_unordered_farm_lets_quick_items_overtake(runtime):
-    results = farm(lambda s: time.sleep(s) or s, ordered=False).run([0.3, 0, 0, 0])
-    assert results == ([0, 0, 0, 0.3] if runtime.workers > 1 else [0.3, 0, 0, 0])
+def test_unordered_farm_lets_quick_items_overtake(runtime, tmp_path):
+    overtaken, side_by_side = tmp_path / "overtaken", runtime.workers > 1
+
+    def first_waits(n):
+        deadline = time.monotonic() + 20
+        while side_by_side and not (n or overtaken.exists()) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        return n
+
+    results = farm(first_waits, ordered=False).stream(range(4))
+    early = [next(results) for _ in range(3)]
+    overtaken.touch()
+    assert [*sorted(early), *results] == ([1, 2, 3, 0] if side_by_side else [0, 1, 2, 3])
 
 
 def test_no_items_give_no_results(runtime):

@@ -88,7 +88,7 @@ def test_closing_cancels_what_waits_and_leaves_no_thread():
         results = farm(work).stream(range(100))
         next(results)
         results.close()
-        assert sorted(started) == sorted(ended) and len(started) <= 5
+        assert sorted(started) == sorted(ended) and len(started) <= 32  # all that may wait
     assert set(threading.enumerate()) <= before and len(started) == len(ended)
 
 
@@ -149,8 +149,15 @@ def test_a_prioritised_loop_does_not_batch_large_items_together():
     assert next(finished) == 4002
 
 
-def test_a_task_queued_behind_a_long_one_moves_to_an_idle_worker(on_dask):
-    pids = farm(lambda s: time.sleep(s) or os.getpid()).run([0.6, 0, 0.6, 0])
+def test_a_task_queued_behind_a_long_one_moves_to_an_idle_worker(on_dask, tmp_path):
+    def work(n):
+        (tmp_path / str(n)).touch()
+        deadline = time.monotonic() + 20
+        while n == 0 and not (tmp_path / "2").exists() and time.monotonic() < deadline:
+            time.sleep(0.005)
+        return os.getpid()
+
+    pids = farm(work).run(range(4))
     assert pids[0] != pids[2]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from c45.kernels import kernel, subkernel
 from c45.kernels.counts import EPSILON, TIE, copy
 from c45.kernels.draft import Draft, make_leaf, subtree_errors, weigh
-from c45.kernels.routing import route, split_cases, split_list
+from c45.kernels.routing import is_wide, route, split_cases, split_list
 from c45.kernels.scoring import NO_TEST, choose_column, score_columns
 from c45.kernels.table import GROUPS, NUMBER, Entries, Floats, Ints, Records, Rules, Table
 from c45.kernels.workspace import Blocks, Histogram, Routes
@@ -18,7 +18,7 @@ from c45.tree import LEAF
 
 UNFINISHED = -math.inf  # as a node's errors; sums carry it to every ancestor
 
-DONE, OUT_OF_BOUNDS, OUT_OF_NODES, OUT_OF_CASES = range(4)
+DONE, OUT_OF_BOUNDS, OUT_OF_NODES, OUT_OF_CASES, WIDE = range(5)
 
 FRAME = np.dtype(
     [
@@ -97,6 +97,8 @@ def grow(
         frame["n_groups"] = used["groups"]
         cases = arena.lists[row_of(0, depth, len(arena.lists)), start:stop]
         n_cases = branch_out(table, column, scores, cases, weights, tree, node, used, routes)
+        if is_wide(table, node["size"], n_cases):
+            return WIDE
         if start + n_cases >= arena.lists.shape[1]:
             used["nodes"], used["groups"] = node["first_child"], frame["n_groups"]
             make_leaf(node)

@@ -15,7 +15,7 @@ from c45.kernels import kernel, subkernel
 from c45.kernels.counts import TIE, add, copy, first_maximum, total
 from c45.kernels.draft import Draft, make_leaf, subtree_errors, weigh
 from c45.kernels.estimates import estimate
-from c45.kernels.routing import route, split_cases
+from c45.kernels.routing import route, set_apart, split_cases
 from c45.kernels.table import Entries, Floats, Records, Rules, Table
 from c45.kernels.workspace import Routes
 from c45.tree import LEAF
@@ -30,6 +30,9 @@ VISIT = np.dtype(
         ("size", np.int64),
         ("free", np.int64),  # nothing from here on is in use
         ("largest_start", np.int64),  # of its largest branch's cases; -1 until they are divided
+        ("n_shared", np.int64),  # of its cases, those that are still set apart
+        ("shared_start", np.int64),
+        ("share", np.float64),  # of their weight
         ("weighted", np.bool_),
         ("raised", np.bool_),  # it or an ancestor was, so other cases may reach it now
     ],
@@ -136,30 +139,37 @@ def largest_child(nodes: Records, node: Any) -> int:
 
 
 @subkernel
+def _join_shared(visit: Any, cases: Entries, weights: Floats) -> None:
+    """Copy to free room the cases that a visit shares with its siblings, and then its own."""
+    n_shared, free = visit["n_shared"], visit["free"]
+    for i in range(visit["size"]):
+        source = visit["shared_start"] + i if i < n_shared else visit["start"] + i - n_shared
+        weight = weights[source] if visit["weighted"] else 1.0
+        cases[free + i] = cases[source]
+        weights[free + i] = weight * visit["share"] if i < n_shared else weight
+    visit["start"], visit["free"] = free, free + visit["size"]
+    visit["n_shared"], visit["weighted"] = 0, True
+
+
+@subkernel
 def _divide(
     table: Table, tree: Draft, visit: Any, cases: Entries, weights: Floats, routes: Routes
 ) -> int:
-    """Divide a visit's cases, and return where the children's start, or -1 for lack of room.
-
-    They replace their parent's if they are the same cases, so a long chain needs no more room.
-    """
-    node, start, size, free = (
-        tree.nodes[visit["node"]],
-        visit["start"],
-        visit["size"],
-        visit["free"],
-    )
-    own_cases = cases[start : start + size]
-    own_weights = weights[start : start + size if visit["weighted"] else start]
-    n_cases = route(table, node, tree.groups, own_cases, own_weights, routes)
-    if free + n_cases > len(cases):
+    """Put a visit's cases in order of branch, and return their start, or -1 for lack of room."""
+    node, size = tree.nodes[visit["node"]], visit["size"]
+    if visit["free"] + (2 * size if visit["n_shared"] else size) > len(cases):
         return -1
-    shared_out = routes.sizes[node["n_branches"]] > 0
-    new_cases = cases[free:]
-    new_weights = weights[free : free + n_cases if visit["weighted"] or shared_out else free]
-    split_cases(own_cases, own_weights, node["n_branches"], routes, new_cases, new_weights)
-    if shared_out:
-        return free
+    if visit["n_shared"]:
+        _join_shared(visit, cases, weights)
+    start, free, n_weights = visit["start"], visit["free"], size if visit["weighted"] else 0
+    own_cases, own_weights = cases[start : start + size], weights[start : start + n_weights]
+    new_cases, new_weights = cases[free:], weights[free : free + n_weights]
+    route(table, node, tree.groups, own_cases, own_weights, routes)
+    n_parts = node["n_branches"]
+    if routes.sizes[n_parts]:
+        set_apart(n_parts, routes)
+        n_parts = np.int32(n_parts + 1)
+    split_cases(own_cases, own_weights, n_parts, routes, new_cases, new_weights)
     for i in range(len(own_cases)):
         own_cases[i] = new_cases[i]
     copy(new_weights, own_weights)
@@ -171,13 +181,13 @@ def _visit_child(
     stack: Records, place: int, parent: Any, node: Any, branch: int, start: int, routes: Routes
 ) -> None:
     """Put at `stack[place]`, which may be `parent` itself, a visit to one of its branches."""
-    last = node["n_branches"] - 1
+    unknown = node["n_branches"]
     stack[place] = parent
     visit = stack[place]
     visit["node"], visit["largest_start"] = node["first_child"] + branch, -1
     visit["start"], visit["size"] = start + routes.starts[branch], routes.sizes[branch]
-    visit["free"] = max(visit["free"], start + routes.starts[last] + routes.sizes[last])
-    visit["weighted"] |= routes.sizes[last + 1] > 0
+    visit["n_shared"], visit["share"] = routes.sizes[unknown], routes.shares[branch]
+    visit["shared_start"] = start + routes.starts[unknown]
 
 
 @subkernel

@@ -2,6 +2,9 @@
 
 A case with an unknown value goes down every branch that has a known one, with that branch's share
 of its weight. In each child, such cases come first, so each has one number in them all.
+
+With many branches, those copies would fill any memory. So they can be *set apart* instead, as one
+more branch, and joined to a child's own cases when its turn comes.
 """
 
 from __future__ import annotations
@@ -27,6 +30,8 @@ from c45.kernels.workspace import CHUNK, LANES, Routes
 from c45.tree import NO_GROUPS
 
 _LEFT, _RIGHT, _SIDE_BITS = 1, 2, 2
+_MOST_COPIES = 4
+_FEW_ENTRIES = 1 << 24
 
 
 @kernel
@@ -112,6 +117,22 @@ def _count_branches(
     for row in range(n_lanes * n_rows - 1, n_branches, -1):
         sizes[row - n_rows] += sizes[row]
         add(counts[row], counts[row - n_rows])
+
+
+@subkernel
+def is_wide(table: Table, size: int, n_cases: int) -> bool:
+    """Whether a node of this size has children with too many cases to hold all at once."""
+    return n_cases > _MOST_COPIES * size and n_cases * (len(table.listed) + 4) > _FEW_ENTRIES
+
+
+@subkernel
+def set_apart(n_branches: int, routes: Routes) -> None:
+    """Lay out a split into one more branch, of the cases with an unknown value. Sizes stay."""
+    start = 0
+    for b in range(n_branches):
+        routes.starts[b] = start
+        start += max(routes.sizes[b] - routes.sizes[n_branches], 0)
+    routes.starts[n_branches], routes.sizes[n_branches + 1] = start, 0
 
 
 @kernel

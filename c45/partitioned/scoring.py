@@ -7,6 +7,7 @@ all that the in-memory rules need to find the range's best cut and to count its 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -193,7 +194,7 @@ def _score_stretch(stretch: _Stretch, job: Job) -> _Found:
     n_levels = job.n_levels[0]
     lowest, highest = float(stretch.values.min()), float(stretch.values.max())
     sides, classes = np.nonzero(stretch.outside[:, 1])
-    stand_ins = [np.nextafter(lowest, -np.inf), highest, np.nan] if n_levels is None else [-1] * 3
+    stand_ins = [-1] * 3 if n_levels else [math.nextafter(lowest, -math.inf), highest, math.nan]
     values = np.concatenate([stretch.values, np.array(stand_ins)[sides]])
     labels = np.concatenate([stretch.cells, classes.astype(stretch.cells.dtype)])
     weights = np.concatenate([stretch.weights, stretch.outside[sides, 0, classes]])

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from c45.kernels import growing
-from c45.kernels.draft import Draft
+from c45.kernels.draft import Draft, Grafter
 from c45.kernels.growing import FRAME, USED, Arena, Bounds
+from c45.kernels.routing import is_wide, set_apart
 from c45.kernels.table import Table
 from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes
-from c45.program.cases import UNWEIGHTED, Cases, OpenNode
+from c45.program.cases import UNWEIGHTED, Cases, OpenNode, size, split_sorted
 
-UNBOUNDED = Bounds(sys.maxsize, sys.maxsize, 0)
+UNBOUNDED = Bounds(sys.maxsize, sys.maxsize, sys.maxsize)
 
 
 class Expansion(NamedTuple):
@@ -27,16 +28,37 @@ class Expansion(NamedTuple):
 
 def divide(node: OpenNode, table: Table, bounds: Bounds, unbounded_up_to: int) -> Expansion:
     """Grow `node` as far as `bounds` allow, or to the end if it is small enough."""
-    size = node.cases.size
-    bounds = UNBOUNDED if size <= unbounded_up_to else bounds
-    piece, used = seedling(node, size // 16 + table.most_branches + 1)
+    bounds = UNBOUNDED if size(node) <= unbounded_up_to else bounds
+    expansion = _expand(node.joined(), table, bounds)
+    if all(size(child) > bounds.small for child in expansion.open_nodes):
+        return expansion
+    # The small children of a wide test are finished here, one at a time.
+    grafter, waiting, large = Grafter(expansion.piece), expansion.open_nodes, []
+    while waiting:
+        if size(child := waiting.pop()) > bounds.small:
+            large.append(child)
+        else:
+            waiting += graft(grafter, _expand(child.joined(), table, UNBOUNDED))
+    return Expansion(node.place, grafter.tree, large)
+
+
+def graft(grafter: Grafter, expansion: Expansion) -> list[OpenNode]:
+    """Put a subtree in its place, and give its open nodes with their places in the whole."""
+    offset = grafter.graft(expansion.piece, expansion.place)
+    return [node._replace(place=node.place + offset) for node in expansion.open_nodes]
+
+
+def _expand(node: OpenNode, table: Table, bounds: Bounds) -> Expansion:
+    n_cases = size(node)
+    piece, used = seedling(node, n_cases // 16 + table.most_branches + 1)
     arena = _arena_with(node.cases, table)
     stack = np.empty(len(piece.nodes), FRAME)
     stack[0], used["frames"] = (0, 0, 0, 0, len(node.cases.weights) > 0), 1
+    routes = Routes.for_cases(table, n_cases)
     workspace = (
         Histogram.for_table(table),
-        Blocks.for_cases(table, size),
-        Routes.for_cases(table, size),
+        Blocks.for_cases(table, n_cases),
+        routes,
         np.empty(len(table.declared_order), SCORE),
     )
 
@@ -45,6 +67,10 @@ def divide(node: OpenNode, table: Table, bounds: Bounds, unbounded_up_to: int) -
         if status == growing.OUT_OF_BOUNDS:
             used["frames"] -= 1
             open_nodes.append(_leave_open(stack[used["frames"]], arena, piece))
+        elif status == growing.WIDE:
+            used["frames"] -= 1
+            parent = _leave_open(stack[used["frames"]], arena, piece)
+            open_nodes += _split_apart(parent, piece, routes, table)
         elif status == growing.OUT_OF_CASES:
             arena = Arena(*(_widened(rows) for rows in arena))
         else:
@@ -63,6 +89,35 @@ def seedling(node: OpenNode, room: int) -> tuple[Draft, Any]:
     used = np.zeros(1, USED)[0]
     used["nodes"] = 1
     return piece, used
+
+
+def open_children(
+    piece: Draft, place: int, children: Cases, routes: Routes, table: Table
+) -> list[OpenNode]:
+    """The children of a node that may be split, given all their cases side by side."""
+    parent, shared, n_shared = piece.nodes[place], None, 0
+    first, n_branches = int(parent["first_child"]), parent["n_branches"]
+    if is_wide(table, int(parent["size"]), int(routes.sizes[:n_branches].sum())):
+        n_shared = routes.sizes[n_branches]
+        shared = children.part(routes.starts[n_branches], n_shared)
+    open_nodes = []
+    for branch in np.flatnonzero(routes.sizes[:n_branches]).tolist():
+        if growing.may_split(piece.nodes[child := first + branch], table.rules):
+            piece.nodes[child]["errors"] = growing.UNFINISHED
+            own = children.part(routes.starts[branch], routes.sizes[branch] - n_shared)
+            counts = piece.counts[child].copy()
+            open_nodes.append(OpenNode(child, counts, own, shared, routes.shares[branch]))
+    return open_nodes
+
+
+def _split_apart(node: OpenNode, piece: Draft, routes: Routes, table: Table) -> list[OpenNode]:
+    """Open the children of a node that has just been given a wide test."""
+    cases, n_branches = node.cases, piece.nodes[node.place]["n_branches"]
+    set_apart(n_branches, routes)
+    layout = n_branches + 1, routes, cases.size
+    first, weights = cases.split(*layout)
+    lists = [split_sorted(entries, table.packing, *layout) for entries in cases.lists[1:]]
+    return open_children(piece, node.place, Cases([*first, *lists], weights), routes, table)
 
 
 def _arena_with(cases: Cases, table: Table) -> Arena:

@@ -40,7 +40,7 @@ class Grain(NamedTuple):
         # On Dask, a list takes longer to send than to score, so no node is worth sharing.
         alone = runtime.remote or runtime.workers == 1
         huge = sys.maxsize if alone else max(3 * fair_share // 2, 4 * least)
-        bounds = Bounds(
-            int(options.task_depth or _TASK_DEPTH), int(options.task_nodes or _TASK_NODES), small
-        )
+        limits = options.task_depth or _TASK_DEPTH, options.task_nodes or _TASK_NODES
+        depth, nodes = (min(int(limit), sys.maxsize) for limit in limits)
+        bounds = Bounds(depth, nodes, small)
         return cls(int(options.parallel_cases or huge), whole, bounds)

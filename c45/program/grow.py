@@ -11,7 +11,7 @@ from c45.kernels.growing import finish_growth, may_split
 from c45.kernels.table import Table
 from c45.options import Options
 from c45.program.cases import OpenNode, size
-from c45.program.divide import Expansion, divide, seedling
+from c45.program.divide import Expansion, divide, graft, seedling
 from c45.program.grain import Grain
 from c45.program.spread import spread
 from skel import Again, farm, loop, pipe
@@ -49,8 +49,7 @@ class Growth:
 
     def _conquer(self, expansion: Expansion, least: int = 0) -> Again:
         """Graft a subtree, and send its open nodes round again or, if under `least`, on."""
-        offset = self._grafter.graft(expansion.piece, expansion.place)
-        nodes = [node._replace(place=node.place + offset) for node in expansion.open_nodes]
+        nodes = graft(self._grafter, expansion)
         self._frontier += [node for node in nodes if size(node) < least]
         self._waiting.update((node.place, size(node)) for node in nodes)
         self._n_waiting_cases += sum(map(size, nodes)) - self._waiting.pop(expansion.place)

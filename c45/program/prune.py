@@ -10,7 +10,7 @@ import numpy as np
 import skel
 from c45.kernels import pruning
 from c45.kernels.draft import Draft, Grafter, weigh
-from c45.kernels.routing import route
+from c45.kernels.routing import is_wide, route
 from c45.kernels.table import Floats, Table
 from c45.kernels.workspace import Routes
 from c45.program.cases import Cases
@@ -64,6 +64,8 @@ def _divide(parent: _Subtree, shared: skel.Shared[Table]) -> list[_Subtree]:
     tree, cases, table = parent.tree, parent.cases, shared.value
     root, routes = tree.nodes[0], Routes.for_cases(table, cases.size)
     n_cases = route(table, root, tree.groups, cases.lists[0], cases.weights, routes)
+    if is_wide(table, cases.size, n_cases):
+        return []
     children = cases.split(root["n_branches"], routes, n_cases)
     nodes = tree.nodes[1 : 1 + root["n_branches"]]
     return [
@@ -91,7 +93,7 @@ def _prune(
         entries, weights = np.empty(room, np.int64), np.empty(room * cases.need_weights(table))
         entries[: cases.size], weights[: len(cases.weights)] = cases.lists[0], cases.weights
         stack = np.empty(len(tree.nodes) + 1, pruning.VISIT)
-        stack[0] = (0, 0, cases.size, cases.size, -1, len(cases.weights) > 0, False)
+        stack[0] = (0, 0, cases.size, cases.size, -1, 0, 0, 1.0, len(cases.weights) > 0, False)
         if pruning.prune(table, tree, entries, weights, stack, routes):
             return subtree.place, tree.subtree()
         room *= 4

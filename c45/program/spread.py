@@ -9,12 +9,12 @@ import numpy as np
 
 import skel
 from c45.kernels import growing
-from c45.kernels.routing import split_list
+from c45.kernels.routing import is_wide, set_apart
 from c45.kernels.scoring import NO_TEST, choose_column, score_columns
 from c45.kernels.table import GROUPS, Entries, Floats, Ints, Records, Table
 from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes
-from c45.program.cases import Cases, OpenNode
-from c45.program.divide import Expansion, seedling
+from c45.program.cases import Cases, OpenNode, split_sorted
+from c45.program.divide import Expansion, open_children, seedling
 
 _NO_GROUPS = np.empty(0, np.int32)
 
@@ -49,7 +49,7 @@ def spread(table: skel.Shared[Table]) -> skel.Program[OpenNode, Expansion]:
     """The data-parallel counterpart of `divide`. It goes one level down."""
     using = {"table": table}
     return skel.pipe(
-        lambda node: _by_columns(node, table.value),
+        lambda node: _by_columns(node.joined(), table.value),
         skel.map(score, using=using),
         skel.reduce(_join, keep=True),
         lambda scored: _choose(scored[0].whole, scored[1], table.value),
@@ -94,6 +94,9 @@ def _choose(node: OpenNode, scores: Records, table: Table) -> _Parts:
         table, column, scores, lists[0], weights, piece, root, used, routes
     )
     root["errors"], n_branches = growing.UNFINISHED, root["n_branches"]
+    if is_wide(table, node.cases.size, n_cases):
+        set_apart(n_branches, routes)
+        n_branches, n_cases = n_branches + 1, node.cases.size
     children = node.cases.split(n_branches, routes, n_cases)
     parts = [_Splitting(entries, n_branches, routes, n_cases) for entries in lists[1:]]
     expansion = Expansion(node.place, piece.head(used["nodes"], used["groups"]), [])
@@ -103,10 +106,7 @@ def _choose(node: OpenNode, scores: Records, table: Table) -> _Parts:
 def _split(part: _Splitting | None, table: Table) -> list[Entries]:
     if part is None:
         return []
-    new_entries = np.empty(part.n_cases + 1, np.int64)
-    routes = part.routes._replace(cursors=np.empty_like(part.routes.cursors))
-    split_list(part.entries, table.packing, part.n_branches, routes, new_entries)
-    return [new_entries[:-1]]
+    return [split_sorted(part.entries, table.packing, part.n_branches, part.routes, part.n_cases)]
 
 
 def _collect(
@@ -114,10 +114,4 @@ def _collect(
 ) -> Expansion:
     expansion, children, routes = chosen
     children = Cases([*children.lists, *lists], children.weights)
-    nodes, counts, _ = expansion.piece
-    for child in np.flatnonzero(nodes["size"][1:]) + 1:
-        if growing.may_split(nodes[child], table.rules):
-            nodes[child]["errors"] = growing.UNFINISHED
-            cases = children.part(routes.starts[child - 1], routes.sizes[child - 1])
-            expansion.open_nodes.append(OpenNode(int(child), counts[child], cases))
-    return expansion
+    return expansion._replace(open_nodes=open_children(expansion.piece, 0, children, routes, table))

@@ -38,7 +38,7 @@ def find_thresholds(gaps: Records, legend: Legend) -> Floats:
         if len(values) == 0:
             continue
         below, above = gaps["below"][chosen], gaps["above"][chosen]
-        middle = below + 2 * _MIDPOINT * (above / 2 - below / 2)
+        middle = 2 * (below / 2 + _MIDPOINT * (above / 2 - below / 2))  # halves cannot overflow
         ends = values.searchsorted(np.minimum(middle, np.nextafter(above, below)), side="right")
         thresholds[chosen] = np.maximum(below, np.where(ends, values[ends - 1], below))
     return thresholds + 0.0  # never -0.0

@@ -118,6 +118,7 @@ def assert_same(fast, slow, path="root"):
         assert_same(*pair, f"{path}/{i}")
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot be tested")
 @pytest.mark.parametrize("seed", range(N_SEEDS))
 def test_trees_and_probabilities(seed, tmp_path):
     oracle, bounds, new_rows = random_problem(seed)

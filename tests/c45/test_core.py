@@ -1,5 +1,7 @@
 """The short cuts that the core takes, each against the plain way."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from c45.kernels.estimates import deviate_for, estimate
 from c45.kernels.table import Rules
 from c45.learn import learn
 from c45.options import Options
+from c45.partitioned import learn_blocks
 from c45.program.sort import sort_table
 
 RANDOM = np.random.default_rng(0)
@@ -90,3 +93,47 @@ def test_a_table_large_enough_to_share_out_gives_the_same_bits_everywhere(runtim
     for ours, theirs in zip(got, expected, strict=True):
         for field in ours._fields:
             assert np.array_equal(getattr(ours, field), getattr(theirs, field)), field
+
+
+def table_with_a_wide_test(n_rows, n_levels, weighted):
+    """Half the rows lack the column that is tested first, and so go down its every branch."""
+    random = np.random.default_rng(2)
+    levels, numbers = random.integers(n_levels, size=n_rows), random.normal(size=(2, n_rows))
+    labels = (levels % 4 + (numbers[0] > 1.3)) % 4
+    levels[random.random(n_rows) < 0.5] = -1
+    numbers[0, random.random(n_rows) < 0.05] = np.nan
+    weights = random.uniform(0.5, 2, n_rows) if weighted else None
+    return [*numbers, levels], [None, None, n_levels], labels, 4, weights
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_wide_test_holds_one_child_at_a_time(weighted):
+    table, options = table_with_a_wide_test(20_000, 300, weighted), {"criterion": "gain"}
+    with skel.threads(2):
+        spread = learn(*table, Options(**options, parallel_cases=10_070, task_depth=1))
+        # This learner hands each child its own copy of the cases.
+        blocks = skel.Blocks([(table[0], table[2], table[4])])
+        expected = learn_blocks(blocks, table[1], 4, Options(**options, parallel_cases=20_000))
+    tracemalloc.start()
+    try:
+        with skel.serial():
+            got = learn(*table, Options(**options))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert got.pruned.n_branches[0] == 300 and got.pruned.n_branches[1:301].any()
+    assert peak < 20e6  # one list of all the children's cases takes 24e6
+    for ours, shared_out, theirs in zip(got, spread, expected, strict=True):
+        for field in ours._fields:
+            assert np.array_equal(getattr(ours, field), getattr(shared_out, field)), field
+            np.testing.assert_allclose(getattr(ours, field), getattr(theirs, field), 1e-9, 1e-9)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_widest_gap_has_its_threshold_in_the_middle():
+    most = np.finfo(np.float64).max
+    x, side = np.repeat([-most, most, -1.0, 1e305], 4), np.repeat([0, 0, 1, 1], 4)
+    columns, labels, options = [side, x], np.repeat([0, 1, 2, 2], 4), Options(parallel_cases=1)
+    whole = learn(columns, [2, None], labels, 3, None, options)
+    parts = learn_blocks(skel.Blocks([(columns, labels, None)]), [2, None], 3, options)
+    assert whole.pruned.threshold[1] == parts.pruned.threshold[1] == -1

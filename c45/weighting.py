@@ -20,12 +20,16 @@ from skel.tables.problems import quoted
 
 Floats = NDArray[np.float64]
 
+_HEAVIEST = 1e100  # so that no sum, nor a product with a class's weight, overflows
+
 
 def weight_unit(least: float, greatest: float, mean: float) -> float | None:
     """Give the weight of one case, or None if each row is one.
 
     Weights that average less than 1 are scaled up, lest normalised weights give a single leaf.
     """
+    if greatest > _HEAVIEST:
+        raise DataError(f"a weight may be at most {_HEAVIEST:g}, but one is {greatest:g}")
     return None if least == greatest <= 1 else min(mean, 1.0)
 
 
@@ -33,7 +37,8 @@ def as_cases(weights: Floats | None) -> Floats | None:
     """Scale positive weights to count cases."""
     if weights is None:
         return None
-    unit = weight_unit(weights.min(), weights.max(), weights.mean())
+    with np.errstate(over="ignore"):  # such weights are about to be refused
+        unit = weight_unit(weights.min(), weights.max(), weights.mean())
     return None if unit is None else weights / unit
 
 
@@ -139,4 +144,6 @@ def _numbers(values: Any, owner: str) -> Floats:
         raise DataError(f"{owner} must hold numbers, not {values!r}") from None
     if not (np.isfinite(numbers) & (numbers >= 0)).all():
         raise DataError(f"{owner} must hold numbers that are finite and not negative")
+    if (numbers > _HEAVIEST).any():
+        raise DataError(f"{owner} must hold numbers of at most {_HEAVIEST:g}")
     return numbers

@@ -112,6 +112,22 @@ def test_small_weights_are_scaled_to_average_one(sample):
     assert uniform.to_dict() == C45Classifier().fit(X, y).to_dict()
 
 
+@pytest.mark.filterwarnings("error")
+def test_weights_that_would_overflow_are_refused():
+    X, y = [[0], [0], [1], [1]], list("aabb")
+    heavy = C45Classifier(class_weight={"a": 1e100, "b": 1e100}).fit(X, y, [1e100] * 4)
+    assert heavy.predict_proba([[0], [1]]).tolist() == [[1, 0], [0, 1]]
+    with pytest.raises(ValueError, match=r"at most 1e\+100, but one is 1e\+308"):
+        C45Classifier().fit(X, y, [1e308] * 4)
+    with pytest.raises(ValueError, match=r"class_weight must hold numbers of at most 1e\+100"):
+        C45Classifier(class_weight={"a": 1e308}).fit(X, y)
+
+
+def test_task_bounds_may_be_any_size():
+    model = C45Classifier(task_depth=10**30, task_nodes=10**30)
+    assert model.fit([[0], [0], [1], [1]], list("aabb")).model_.n_nodes == 3
+
+
 def test_the_declared_order_of_classes_settles_a_tie():
     model = C45Classifier().fit([[0], [0]], pd.Categorical(["a", "z"], ["z", "unused", "a"]))
     assert model.predict([[0]]).tolist() == ["z"]

@@ -28,6 +28,7 @@ def read_excel(path: Path, options: ReadOptions, schema: Schema | None) -> dict[
         rows = sheet.to_python(preserve_errors=True)
     except calamine.CalamineError as error:
         raise DataError(f"this workbook cannot be read ({error})") from None
+    _fill_merged_down(sheet, rows)
     text = io.StringIO()
     text.write("\n" * (sheet.start or (0, 0))[0])  # so that a line's number is its row's
     # Real numbers must be written with the same mark as any that were typed as text.
@@ -42,9 +43,9 @@ def _choose(path: Path, book: calamine.CalamineWorkbook, name: str | None) -> An
     if name is not None:
         if name not in book.sheet_names:
             raise DataError(f"no sheet named {name!r}; there are {quoted(book.sheet_names, 8)}")
-        return book.get_sheet_by_name(name)
+        return book.get_sheet_by_name(name, load_merged_cells=True)
     shown = [
-        book.get_sheet_by_name(each.name)
+        book.get_sheet_by_name(each.name, load_merged_cells=True)
         for each in book.sheets_metadata
         if each.typ == calamine.SheetTypeEnum.WorkSheet
         and each.visible == calamine.SheetVisibleEnum.Visible
@@ -59,6 +60,17 @@ def _choose(path: Path, book: calamine.CalamineWorkbook, name: str | None) -> An
     if len(filled) > 1:
         warn(f"{path}: read the sheet {tables[0].name!r}, the only one with a table")
     return tables[0]
+
+
+def _fill_merged_down(sheet: Any, rows: list[list[Any]]) -> None:
+    """A cell that is merged with those below it holds for their rows too."""
+    first_row, first_column = sheet.start or (0, 0)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        column = left - first_column
+        if left == right and top >= first_row and 0 <= column < sheet.width:
+            merged = rows[top - first_row : bottom - first_row + 1]
+            for row in merged[1:]:
+                row[column] = merged[0][column]
 
 
 def _text(cell: Any, mark: str) -> str:

@@ -76,6 +76,7 @@ def typed_columns(
     path: Path, table: pa.Table, kinds: Kinds, options: ReadOptions, schema: Schema | None
 ) -> dict[str, Any]:
     """Keep each column's type unless `kinds` names another. Text is tidied as a CSV file's is."""
+    _require_valid(table)
     extra = {name: table[name] for name, kind in kinds.items() if schema is not None and not kind}
     kinds = {name: kind for name, kind in kinds.items() if name not in extra}
     cells = {n: table[n].cast(pa.string()) for n in kinds if table[n].type in _TEXT_TYPES}
@@ -87,6 +88,14 @@ def typed_columns(
         name: columns[name] if name in columns else _typed(name, table[name], kinds[name], options)
         for name in table.column_names
     }
+
+
+def _require_valid(table: pa.Table) -> None:
+    """Parquet's reader does not check that text is UTF-8."""
+    try:
+        table.validate(full=True)
+    except pa.ArrowInvalid as error:
+        raise DataError(f"this Parquet file is damaged ({error})") from None
 
 
 def _typed(name: str, column: pa.ChunkedArray, kind: Content | None, options: ReadOptions) -> Any:

@@ -94,7 +94,7 @@ def is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _has_quoted_cells(data: Text, layout: Layout) -> bool:
-    """Arrow is faster if no cell can span lines. Many programs quote only the header."""
+    """Arrow is faster if no cell is quoted. Many programs quote only the header."""
     start = 0
     for _ in range(layout.lines_before_data):
         start = data.find(b"\n", start) + 1
@@ -119,7 +119,10 @@ def _read(data: Text, layout: Layout, hints: Hints, quotes: bool) -> pa.Table:
             use_threads=local_workers() > 1,
         ),
         csv.ParseOptions(
-            delimiter=layout.separator, newlines_in_values=quotes, invalid_row_handler=skip_if_blank
+            delimiter=layout.separator,
+            quote_char='"' if quotes else False,
+            newlines_in_values=quotes,
+            invalid_row_handler=skip_if_blank,
         ),
         csv.ConvertOptions(
             column_types={

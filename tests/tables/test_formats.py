@@ -239,6 +239,14 @@ def test_numbers_typed_as_text_do_not_change_real_ones(read):
     assert frame.iloc[0].tolist() == [0.5, 2500, 1.234]
 
 
+def test_a_merged_cell_holds_for_each_of_its_rows(read):
+    rows = [[], [None, "town", "n"], [None, "York", 1], [None, None, 2], [None, None, 3]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(("A", rows))))
+    book["A"].merge_cells("B3:B4")
+    book.save(file := io.BytesIO())
+    assert read("t.xlsx", file.getvalue())["town"].cat.codes.tolist() == [0, 0, -1]
+
+
 def test_a_fault_in_a_sheet_names_its_row(read):
     rows = [[], ["n", "c"], *[[n, "a\nb"] for n in range(9)], ["#DIV/0!", "a"]]
     with pytest.raises(DataError, match=r"line 12: .*'#DIV/0!'"):
@@ -266,6 +274,12 @@ def test_parquet_keeps_its_types_unless_told_otherwise(read):
     assert read("t.parquet", file.getvalue(), schema=())["code"].tolist() == ["1", "2", "?"]
     frame = read("t.parquet", file.getvalue(), ignore="tags", numeric="code", categorical="n")
     assert frame["code"].sum() == 3 and list(frame["n"].cat.categories) == [-999, 10]
+
+
+def test_damaged_text_in_parquet_is_an_error(read):
+    content = TABLE.to_parquet(compression=None).replace("é".encode(), b"\xc33")
+    with pytest.raises(DataError, match=r"damaged.*UTF8"):
+        read("t.parquet", content)
 
 
 def test_the_index_of_a_saved_frame_is_no_attribute(read):

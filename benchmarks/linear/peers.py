@@ -83,9 +83,24 @@ def sklearn_cv(data, alphas, tol, threads):
 
 
 def celer_cv(data, alphas, tol, threads):
-    from celer import LassoCV
+    """What celer's LassoCV does: that class does not work with this scikit-learn."""
+    from celer import celer_path
+    from joblib import Parallel, delayed
+    from sklearn.model_selection import KFold
 
-    return _fitted(LassoCV(alphas=alphas, cv=5, tol=tol, max_iter=1000, n_jobs=threads), data)
+    def errors(train, test):
+        X, y = data.X[train], data.y[train]
+        means = np.asarray(X.mean(axis=0)).ravel()
+        centring = {"X_offset": means, "X_scale": np.ones_like(means)}
+        X, centring = (X, centring) if sparse.issparse(X) else (np.asfortranarray(X - means), {})
+        coefs = celer_path(
+            X, y - y.mean(), "lasso", alphas=alphas, tol=tol, max_iter=1000, prune=True, **centring
+        )[1]
+        predicted = data.X[test] @ coefs + (y.mean() - means @ coefs)
+        return np.mean((predicted - data.y[test, None]) ** 2, axis=0)
+
+    folds = Parallel(threads, prefer="threads")(delayed(errors)(*f) for f in KFold(5).split(data.y))
+    return celer(data, [alphas[np.mean(folds, axis=0).argmin()]], tol / 30, threads)
 
 
 def sklearn_logistic(data, goal, tol, threads, **settings):

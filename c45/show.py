@@ -15,6 +15,7 @@ from c45.webpage.evaluation import Evaluation
 from skel.mining.output import atomic_write, check_output, json_text
 from skel.mining.terminal import printable
 from skel.tables import DataError, open_table
+from skel.tables.storage import plain_name
 
 _FORMAT_OF_SUFFIX = {
     ".json": "json",
@@ -93,14 +94,15 @@ def write_report(
 
 
 def _format_of(path: Path | None) -> str:
-    suffix = path.suffix.lower() if path else ""
+    suffix = plain_name(path).suffix.lower() if path else ""
     if suffix in _UNWRITTEN_SUFFIXES:
         raise DataError(f"show cannot write {suffix}; write .svg, or use plot() in Python")
     return _FORMAT_OF_SUFFIX.get(suffix, "text")
 
 
 def _member(model: Any, number: int) -> Any:
-    members = getattr(model, "members", ())
+    if not (members := getattr(model, "members", ())):
+        raise DataError("--tree is for boosted trees, and this is a rule set")
     if number > len(members):
         raise DataError(f"there is no tree {number}: this model has {len(members):,}")
     return members[number - 1]

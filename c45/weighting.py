@@ -20,6 +20,8 @@ from skel.tables.problems import quoted
 
 Floats = NDArray[np.float64]
 
+_GREATEST = 1e15  # of a weight or a cost; their products must not overflow
+
 _HEAVIEST = 1e100  # so that no sum, nor a product with a class's weight, overflows
 
 
@@ -144,6 +146,8 @@ def _numbers(values: Any, owner: str) -> Floats:
         raise DataError(f"{owner} must hold numbers, not {values!r}") from None
     if not (np.isfinite(numbers) & (numbers >= 0)).all():
         raise DataError(f"{owner} must hold numbers that are finite and not negative")
+    if (numbers > _GREATEST).any():
+        raise DataError(f"{owner} must hold numbers up to {_GREATEST:g}")
     if (numbers > _HEAVIEST).any():
         raise DataError(f"{owner} must hold numbers of at most {_HEAVIEST:g}")
     return numbers

@@ -65,8 +65,8 @@ def check_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
     """Return one weight per row: finite, not negative and not all zero."""
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
-    _, values = single_column(sample_weight, "sample_weight")
-    weights = as_numbers("sample_weight", values).astype(np.float64, copy=False)
+    name, values = single_column(sample_weight, "sample_weight")
+    weights = as_numbers(name, values).astype(np.float64, copy=False)
     if len(weights) != n_rows:
         raise DataError(f"sample_weight has {len(weights):,} values for {counted(n_rows, 'row')}")
     if (wrong := ~np.isfinite(weights) | (weights < 0)).any():

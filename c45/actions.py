@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import functools
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ from skel.tables.frames import Frame
 from skel.tables.partitioned.files import input_files
 from skel.tables.partitioned.streaming import TableStream
 from skel.tables.problems import counted, warn
+from skel.tables.schema import with_marks
 from skel.tables.targets import weightless_note
 
 if TYPE_CHECKING:
@@ -42,10 +44,7 @@ def fit(args: argparse.Namespace) -> None:
     from c45.summary import summarise
     from c45.training import train
 
-    data = args.data or Path(f"{args.stem}.data")
-    test_file = sibling(data, ".test") if args.unseen else args.test
-    check_output(args.output, input_files(data, test_file))
-    check_report(args, input_files(data, test_file))
+    data, test_file = checked_files(args)
     if boosting := boosting_of(args):
         return fit_boosted(args, boosting, data, test_file)
     with commands.runtime(args), progress_bar() as progress:
@@ -53,8 +52,7 @@ def fit(args: argparse.Namespace) -> None:
         cases = read_cases(data, args)
         test = read_test(test_file, cases, args) if test_file else None
         models = train(cases, options_of(args), progress)
-        if args.output:
-            models.final.save(args.output)
+        save(models.final, args)
         progress("evaluating", 1)
         summary = summarise(str(data), cases, models, test)
     if args.report:
@@ -66,6 +64,25 @@ def fit(args: argparse.Namespace) -> None:
         print(json_text(summary | {"tree": models.final.to_dict()}))
     else:
         print_report(summary, models.final, target_named=args.target is not None, lines=args.lines)
+
+
+def training_file(args: argparse.Namespace) -> Path:
+    return Path(args.data or f"{args.stem}.data")
+
+
+def checked_files(args: argparse.Namespace) -> tuple[Path, Path | None]:
+    """Name the training and test files, and refuse any output that would replace one."""
+    data = training_file(args)
+    test_file = sibling(data, ".test") if args.unseen else args.test
+    inputs = input_files(data, test_file)
+    check_output(args.output, inputs)
+    check_report(args, inputs)
+    return data, test_file
+
+
+def save(model: Any, args: argparse.Namespace) -> None:
+    if args.output:
+        replace(model, schema=with_marks(model.schema, args.missing)).save(args.output)
 
 
 def options_of(args: argparse.Namespace) -> Options:

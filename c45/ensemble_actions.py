@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from c45.actions import options_of, read_cases, read_test
+from c45.actions import options_of, read_cases, read_test, save, training_file
 from c45.boosted import Boosting
 from c45.show import write_report
 from skel.mining import commands
@@ -18,7 +18,7 @@ def cv(args: argparse.Namespace) -> None:
     from c45.crossval import Plan, combinations, validate
     from c45.cv_report import print_validation
 
-    data, boosting = args.data or Path(f"{args.stem}.data"), boosting_of(args)
+    data, boosting = training_file(args), boosting_of(args)
     minima, confidences = args.min_cases, args.confidence and [c / 100 for c in args.confidence]
     args = argparse.Namespace(**vars(args) | {"min_cases": None, "confidence": None})
     settings = combinations(options_of(args), minima, confidences)
@@ -44,8 +44,7 @@ def fit_boosted(
         cases = read_cases(data, args).gathered()
         test = read_test(test_file, cases, args) if test_file else None
         model = boost(cases, options_of(args), boosting, progress)
-        if args.output:
-            model.save(args.output)
+        save(model, args)
         progress("evaluating", 1)
         summary = summarise_boosted(str(data), cases, model, test)
     if args.report:

@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from c45.actions import options_of, read_cases, read_test
+from c45.actions import checked_files, options_of, read_cases, read_test, save
 from c45.report import print_notices
 from c45.rules.model import RulesModel
 from c45.rules.options import RuleOptions
 from c45.rules.rule import Rule, rule_lines
 from c45.rules.training import train_rules
 from c45.samples import HeldOut, tally_training
-from c45.show import check_report, write_report
+from c45.show import write_report
 from c45.training import Cases
 from skel.mining import commands
 from skel.mining.confusion import print_confusion
-from skel.mining.output import check_output, json_text
+from skel.mining.output import json_text
 from skel.mining.terminal import Page, percent, printable, progress_bar
-from skel.tables.formats import sibling
-from skel.tables.partitioned.files import input_files
 from skel.tables.problems import counted
 
 Summary = dict[str, Any]
@@ -31,18 +28,14 @@ _TERMINAL_LINES = 60
 
 
 def rules(args: argparse.Namespace) -> None:
-    data = args.data or Path(f"{args.stem}.data")
-    test_file = sibling(data, ".test") if args.unseen else args.test
-    check_output(args.output, input_files(data, test_file))
-    check_report(args, input_files(data, test_file))
+    data, test_file = checked_files(args)
     own = RuleOptions(args.rule_cost, args.max_rules)
     with commands.runtime(args), progress_bar() as progress:
         progress("reading", 0)
         cases = read_cases(data, args).gathered()
         test = read_test(test_file, cases, args) if test_file else None
         model = train_rules(cases, options_of(args), own, progress)
-        if args.output:
-            model.save(args.output)
+        save(model, args)
         progress("evaluating", 1)
         summary = _summarise(str(data), cases, model, test)
     if args.report:

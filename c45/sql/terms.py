@@ -10,13 +10,14 @@ from fractions import Fraction
 from c45.conditions import Condition
 from skel.tables import CATEGORICAL, Column, DataError, Level
 from skel.tables.dates import date_text
+from skel.tables.levels import meaning, numeric_marks
 from skel.tables.problems import quoted, repeated
 
 TableName = str | Sequence[str]  # a name, or the parts of a qualified one
 
 _MOST_COLUMNS = 1600  # PostgreSQL's limit for a table; SQLite's is 2,000
 _UNWRITABLE = re.compile("[\x00\ud800-\udfff]")
-_NOT_NUMBERS = "('', '?', 'NA', 'nan', '-nan', 'NaN')"
+_NOT_NUMBERS = ("", "?", "NA", "nan", "-nan", "NaN")
 _MIDNIGHT = "0000-00-00 00:00:00.000000"
 
 
@@ -39,6 +40,7 @@ class Source:
             self.prefix += "_"
         self.row, self.id = f"{self.prefix}row", None if id is None else f"{self.prefix}id"
         self._numeric = {column.name: _compares_numbers(column) for column in self.columns}
+        self._spellings = {column.name: _spellings(column.levels) for column in self.columns}
 
     @property
     def select(self) -> str:
@@ -59,7 +61,8 @@ class Source:
         if self._numeric[condition.column.name]:
             values = [number(float(level)) for level in condition.levels]
         else:
-            values = [text(s) for level in condition.levels for s in _spellings(level)]
+            spellings = self._spellings[condition.column.name]
+            values = [text(s) for level in condition.levels for s in spellings[level]]
         if len(values) == 1:
             return f"{name} = {values[0]}"
         return f"{name} IN ({', '.join(values)})" if values else "1 = 0"
@@ -76,7 +79,10 @@ class Source:
         if self._numeric[column.name]:
             # A database orders NaN above every number, and SQLite casts an empty cell to 0.
             as_number = f"CAST({cell} AS DOUBLE PRECISION)"
-            return f"CASE WHEN {as_text} NOT IN {_NOT_NUMBERS} THEN {as_number} END"
+            for mark in filter(math.isfinite, numeric_marks(column.missing)):
+                as_number = f"NULLIF({as_number}, {number(mark)})"
+            words = ", ".join(map(text, (*_NOT_NUMBERS, *column.missing)))
+            return f"CASE WHEN {as_text} NOT IN ({words}) THEN {as_number} END"
         spaced = any(str(level) != str(level).strip() for level in column.levels)
         return as_text if spaced else f"TRIM({as_text})"
 
@@ -157,8 +163,23 @@ def _compares_numbers(column: Column) -> bool:
     )
 
 
-def _spellings(level: Level) -> list[str]:
-    """List the ways in which databases cast a level to text."""
+def _spellings(levels: Sequence[Level]) -> dict[Level, list[str]]:
+    """List the texts that stand for each level. Where two could share one, its owner keeps it."""
+    owners = {cast: level for level in levels for cast in _casts(level)}
+    owners |= {str(level): level for level in levels}
+    spellings: dict[Level, list[str]] = {level: [] for level in levels}
+    for cast, level in owners.items():
+        spellings[level].append(cast)
+    return spellings
+
+
+def _casts(level: Level) -> list[str]:
+    """List the ways in which databases cast a level to text.
+
+    A file's `True` and `007` are text to a model, but a database loads them as a boolean and a 7.
+    """
+    if isinstance(level, str) and (value := meaning(level)) == value:  # not NaN
+        level = value
     if isinstance(level, bool):
         return [str(level), str(level).lower(), str(int(level)), str(float(level))]
     return [str(level), f"{level}.0"] if isinstance(level, int) else [str(level)]

@@ -31,6 +31,7 @@ from skel.mining.predictions import (
 from skel.mining.terminal import progress_bar
 from skel.tables.files import naming
 from skel.tables.partitioned.files import input_files
+from skel.tables.schema import with_marks
 
 if TYPE_CHECKING:
     from lasso.dataset import Dataset
@@ -124,7 +125,8 @@ def _dataset(args: Namespace, rows: Rows) -> Dataset:
             data = data.weighted_by_class("balanced" if args.balanced else None)
         else:
             data = Dataset.of(rows.X, rows.y, rows.weights)
-    return data._replace(features=replace(data.features, layout=rows.layout))
+    schema = with_marks(data.features.schema, args.missing)
+    return data._replace(features=replace(data.features, schema=schema, layout=rows.layout))
 
 
 def _source_facts(args: Namespace, data: Dataset) -> dict[str, Any]:

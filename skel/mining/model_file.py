@@ -146,19 +146,23 @@ def _from_json(document: dict[str, Any]) -> ModelFile:
 
 def _column_to_json(column: Column) -> dict[str, Any]:
     levels = {"levels": column.levels} if column.kind == CATEGORICAL else {}
-    return {"name": column.name, "kind": column.content, **levels}
+    missing = {"missing": column.missing} if column.missing else {}
+    return {"name": column.name, "kind": column.content, **levels, **missing}
 
 
 def _column_from_json(entry: dict[str, Any]) -> Column:
     name, kind = entry["name"], entry["kind"]
     known = kind in (NUMERIC, CATEGORICAL, DATE)
     require(isinstance(name, str) and known, "a column is malformed")
+    missing = entry.get("missing", [])
+    marks = isinstance(missing, list) and set(map(type, missing)) <= {str}
+    require(marks, f"the missing marks of {name!r} are malformed")
     if kind == DATE:
-        return Column(name, is_date=True)
+        return Column(name, is_date=True, missing=tuple(missing))
     levels = entry["levels"] if kind == CATEGORICAL else []
     plain = isinstance(levels, list) and set(map(type, levels)) <= {str, int, float, bool}
     require(plain and len(set(levels)) == len(levels), f"the levels of {name!r} are malformed")
-    return Column(name, kind, tuple(levels))
+    return Column(name, kind, tuple(levels), missing=tuple(missing))
 
 
 def _array_to_json(name: str, array: NDArray[Any]) -> dict[str, Any]:

@@ -15,11 +15,11 @@ from pyarrow import csv
 
 from skel.tables.c45_names import Attribute, parse_names, scan
 from skel.tables.c45_stream import Names, split_names, tidied
-from skel.tables.cells import PLAIN_NUMBER, as_array, categorical, first_row, without_marks
+from skel.tables.cells import PLAIN_NUMBER, as_array, categorical, first_row
 from skel.tables.columns import require_width
 from skel.tables.files import Text, holds, naming, read_utf8, with_line_feeds
 from skel.tables.formats import names_file
-from skel.tables.levels import MISSING, from_dictionary, recode
+from skel.tables.levels import MISSING, from_dictionary, recode, without_marks
 from skel.tables.options import ReadOptions
 from skel.tables.parallel import each_column, local_workers
 from skel.tables.problems import CellError, DataError, counted, quoted, require_columns

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from skel.tables.date_cells import iso_moments, look_like_dates, parse_dates
 from skel.tables.dates import date_text, days_of
-from skel.tables.levels import MISSING, from_dictionary, number_or_nan, recode
+from skel.tables.levels import MISSING, from_dictionary, recode, without_marks
 from skel.tables.options import ReadOptions
 from skel.tables.problems import CellError, quoted
 from skel.tables.schema import CATEGORICAL, DATE, NUMERIC, Content
@@ -116,12 +116,6 @@ def as_array(column: Any) -> NDArray[Any]:
     with np.errstate(invalid="ignore"):
         whole = numbers.astype(np.int64)
     return whole if np.array_equal(whole, numbers) else numbers
-
-
-def without_marks(numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]:
-    """Blank the numbers, such as -999, that are marks for an unknown value."""
-    marks = [mark for mark in map(number_or_nan, missing) if not np.isnan(mark)]
-    return np.where(np.isin(numbers, marks), np.nan, numbers) if marks else numbers
 
 
 def shows_decimal_commas(texts: Iterable[str]) -> bool:

@@ -13,7 +13,15 @@ from numpy.typing import NDArray
 from skel.tables.date_cells import parse_dates
 from skel.tables.dates import MOMENT, date_text, days_of
 from skel.tables.frames import Frame, Values, split_columns, take, values_of
-from skel.tables.levels import MISSING, Coded, code_array, code_text, match_levels, number_or_nan
+from skel.tables.levels import (
+    MISSING,
+    Coded,
+    code_array,
+    code_text,
+    match_levels,
+    number_or_nan,
+    without_marks,
+)
 from skel.tables.parallel import each_column
 from skel.tables.problems import DataError, counted, quoted, require_columns, warn
 from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Level, Schema, default_names
@@ -174,7 +182,7 @@ def _conform(column: Column, values: Values) -> _Encoded:
     if column.is_date:
         return _Encoded(column, days_of(as_moments(column.name, values)), {})
     if column.kind == NUMERIC:
-        return _Encoded(column, as_numbers(column.name, values), {})
+        return _Encoded(column, without_marks(as_numbers(column.name, values), column.missing), {})
     if not isinstance(values, Coded) and len(values) <= _FEW_ROWS:
         cells = values.tolist() if isinstance(values, np.ndarray) else values.to_pylist()
         codes = [column.text_codes.get(cell) if type(cell) is str else None for cell in cells]

@@ -48,6 +48,16 @@ def number_or_nan(level: Level) -> float:
         return math.nan
 
 
+def numeric_marks(missing: Sequence[str]) -> list[float]:
+    return [mark for mark in map(number_or_nan, missing) if not math.isnan(mark)]
+
+
+def without_marks(numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]:
+    """Blank the numbers, such as -999, that are marks for an unknown value."""
+    marks = numeric_marks(missing)
+    return np.where(np.isin(numbers, marks), np.nan, numbers) if marks else numbers
+
+
 def recode(codes: NDArray[Any], new_codes: Any, n_levels: int) -> NDArray[Any]:
     """Replace each code `c` with `new_codes[c]`, in the narrowest type. MISSING stays."""
     lookup = np.append(new_codes, MISSING).astype(np.min_scalar_type(-n_levels - 1))
@@ -135,10 +145,10 @@ def _match_other_spellings(
             continue
         code = texts.get(_spaced(str(level)), MISSING)
         if code == MISSING and not isinstance(level, str):
-            meanings = meanings or {_meaning(text): code for text, code in texts.items()}
+            meanings = meanings or {meaning(text): code for text, code in texts.items()}
             code = meanings.get(level, MISSING)
         elif code == MISSING and values:
-            code = values.get(_meaning(str(level)), MISSING)
+            code = values.get(meaning(str(level)), MISSING)
         positions[index] = code
 
 
@@ -147,7 +157,8 @@ def _spaced(text: str) -> str:
     return text.strip().replace("\u00a0", " ")
 
 
-def _meaning(text: str) -> Level:
+def meaning(text: str) -> Level:
+    """The number or truth value that text spells, or else the text."""
     for parse in (int, float):
         try:
             return parse(text)

@@ -14,9 +14,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skel.tables.cells import PLAIN_NUMBER, as_array, first_row, without_marks
+from skel.tables.cells import PLAIN_NUMBER, as_array, first_row
 from skel.tables.columns import require_width, wanted_kinds
 from skel.tables.files import line_blocks, naming, read_utf8, with_line_feeds
+from skel.tables.levels import without_marks
 from skel.tables.memory import require_dense_room
 from skel.tables.options import ReadOptions
 from skel.tables.parallel import each_column

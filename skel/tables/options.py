@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from skel.tables.problems import DataError, quoted
+from skel.tables.schema import Schema
 
 FORMATS = ("csv", "c45", "parquet", "excel", "arff", "libsvm")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -49,3 +50,8 @@ class ReadOptions:
         for one, other in combinations(("numeric", "categorical", "date"), 2):
             if both := sorted(set(getattr(self, one)) & set(getattr(self, other))):
                 raise DataError(f"{quoted(both)} cannot be both {one} and {other}")
+
+    def for_schema(self, schema: Schema | None) -> ReadOptions:
+        """Add the marks for an unknown value that a model's training file had."""
+        marks = (mark for column in schema or () for mark in column.missing)
+        return replace(self, missing=tuple(dict.fromkeys([*self.missing, *marks])))

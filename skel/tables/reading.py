@@ -39,7 +39,7 @@ def read_table(
     With a model's `schema`, the columns that it names take their kinds from it and the others are
     left as they are, so nothing is guessed. `options` are the fields of `ReadOptions`.
     """
-    path, settings = Path(path), ReadOptions(**options)
+    path, settings = Path(path), ReadOptions(**options).for_schema(schema)
     with naming(path), keeping_streams():
         format = format_of(path, settings.format)
         if settings.sheet is not None and format != "excel" and schema is None:

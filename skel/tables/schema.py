@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Final, Literal
 
@@ -26,6 +27,7 @@ class Column:
     kind: Kind = NUMERIC
     levels: tuple[Level, ...] = ()
     is_date: bool = False
+    missing: tuple[str, ...] = ()  # the training file's own marks for an unknown value
 
     @property
     def content(self) -> Content:
@@ -44,6 +46,11 @@ class Column:
 
 
 Schema = tuple[Column, ...]
+
+
+def with_marks(schema: Schema, marks: Sequence[str] | None) -> Schema:
+    """Record the marks that a file was read with, lest a model later take -999 for a value."""
+    return tuple(replace(column, missing=tuple(marks)) for column in schema) if marks else schema
 
 
 def default_names(n_columns: int) -> list[str]:

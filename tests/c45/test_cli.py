@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import subprocess
@@ -136,3 +137,28 @@ def test_heavy_libraries_stay_unloaded(line, unwanted):
     done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT)
     loaded = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
     assert "c45.cli" in loaded and not loaded & unwanted
+
+
+@pytest.mark.parametrize("command", ["fit", "fit --boost 2", "rules"])
+def test_a_model_remembers_the_missing_marks(run, command):
+    Path("t.csv").write_text("x,y\n" + "1,low\n" * 20 + "9,high\n" * 40 + "-999,high\n" * 2)
+    Path("new.csv").write_text("x\n-999\nn.a.\n1\n")
+    assert run(f"{command} t.csv --missing=-999 --missing n.a. -o m.json")[0] == 0
+    assert run("predict m.json new.csv")[1].split() == ["prediction", "high", "high", "low"]
+    assert c45.load("m.json").predict([[-999], [1]]).tolist() == ["high", "low"]
+
+
+def test_a_compressed_export_takes_its_format_from_the_inner_suffix(run):
+    run("fit table.csv -o m.json")
+    run("show m.json -o m.sql.gz")
+    assert gzip.decompress(Path("m.sql.gz").read_bytes()).decode() == c45.load("m.json").to_sql()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [("--weights code", "column 'code' should"), ("--class-weight yes 1e308", "up to 1e+15")],
+)
+def test_bad_weights_are_named(run, options, cause):
+    status, _, errors = run(f"fit table.csv {options}")
+    assert status == 1
+    assert cause in errors

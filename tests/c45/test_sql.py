@@ -145,3 +145,24 @@ def test_the_command(odd_text, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert main(["show", path, "--format", "sql"]) == 1
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("command", ["fit", "fit --boost 2", "rules"])
+def test_a_file_gives_the_same_classes_once_a_database_has_typed_it(run, command, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"flag": rng.random(300) < 0.5, "zip": rng.choice([7, 210], 300)})
+    frame["x"] = rng.choice([1, 2, 2, 2, -999], 300)
+    y = np.where(frame["x"] == 1, "low", np.where(frame["flag"] & (frame["zip"] == 7), "a", "b"))
+    data, model = tmp_path / "t.csv", str(tmp_path / "m.json")
+    frame.assign(zip=frame["zip"].map("{:05}".format), y=y).to_csv(data, index=False)
+    assert main([*command.split(), str(data), "--missing=-999", "-o", model]) == 0
+    assert run(c45.load(model).to_sql(), frame)["prediction"].tolist() == [
+        *c45.load(model).predict(frame.replace(-999, np.nan))
+    ]
+    known = frame["x"] > 0
+    assert c45.load(model).predict(frame[known]).tolist() == y[known].tolist()
+
+
+def test_levels_that_spell_one_number_stay_apart(run):
+    X = pd.DataFrame({"k": ["7", "07", "7.0", "1", "true"] * 4})
+    assert run(C45Classifier().fit(X, X["k"]).to_sql(), X)["prediction"].tolist() == [*X["k"]]

@@ -131,3 +131,10 @@ def test_commands_load_only_what_they_need(run, line, unwanted):
     result = subprocess.run([sys.executable, "-c", code, *line.split()], capture_output=True)
     assert result.stdout.split()[-2:] == [b"0", b"False"]
     assert b"Compiling" not in result.stderr
+
+
+def test_a_model_remembers_the_missing_marks(run):
+    pd.DataFrame({"x": [1, 2, 3, -999], "y": [2, 4, 6, 4]}).to_csv("marks.csv", index=False)
+    run("fit marks.csv --missing=-999 --alpha 1e-9 -o m.json")
+    predicted = pd.read_csv(io.StringIO(run("predict m.json marks.csv")))["prediction"]
+    np.testing.assert_allclose(predicted, [2, 4, 6, 4], atol=0.01)

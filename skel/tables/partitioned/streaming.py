@@ -42,6 +42,7 @@ class TableStream:
 
     def __init__(self, files: TableFiles, schema: Schema, more_kinds: Schema = ()) -> None:
         """`more_kinds` are columns that the function reads from the frame, such as a target."""
+        files = TableFiles(files.path, files.options.for_schema(schema))
         self.files, self.pieces = files, files.pieces(most_bytes=PIECE_BYTES)
         self.schema, self.kinds = schema, schema + more_kinds
         self.unseen: Unseen = {}

@@ -304,7 +304,9 @@ def _refuse_stray_words(
     numbers = max((matching(_NUMBER_WITH[mark]) for mark in marks), key=lambda at: rows[at].sum())
     valid = present.is_valid().to_numpy(False)
     words = valid & ~numbers
-    if not (certain or _are_strays(rows, numbers, words) or _are_amounts(rows, amounts, valid)):
+    measured = _are_measured(numbers & matching("[.,]"), words)
+    meant = measured or _are_strays(rows, numbers, words) or _are_amounts(rows, amounts, valid)
+    if not (certain or meant):
         return
     remedy = "correct that, or declare a mark for unknown values with --missing"
     if (words & matching(ANY_NUMBER)).any():
@@ -337,6 +339,11 @@ def _are_strays(rows: NDArray[Any], numbers: NDArray[Any], words: NDArray[Any]) 
     n_numbers, n_words = rows[numbers].sum(), rows[words].sum()
     rare = n_words <= max(1, n_numbers // 20) and n_numbers > n_words
     return bool(rare or numbers.sum() >= 5 * words.sum())
+
+
+def _are_measured(fractions: NDArray[Any], words: NDArray[Any]) -> bool:
+    """Tell whether most levels are fractions, as in readings with many such as <0.5 among them."""
+    return bool(fractions.sum() > max(words.sum(), 5))
 
 
 def _are_amounts(rows: NDArray[Any], amounts: NDArray[Any], valid: NDArray[Any]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -59,8 +60,29 @@ def split(
     last = str(table.columns[-1][-1].as_py())
     if quotes and "\n" in last and not data[-1024:].rstrip().endswith(b'"'):
         raise CellError(table.num_rows - 1, "a quotation mark is left open")
+    if quotes and any(map(_spans_lines, table.columns)):
+        _refuse_stray_quote(data, layout)
     n_empty = _count_empty_lines(data, layout) if len(layout.names) == 1 else 0
     return table.columns, n_rows - table.num_rows + n_empty
+
+
+def _spans_lines(cells: pa.ChunkedArray) -> bool:
+    texts = [chunk.dictionary for chunk in cells.chunks] if cells.type == _CODED else [cells]
+    return any(
+        pa.types.is_string(part.type) and pc.any(pc.match_substring(part, "\n")).as_py()
+        for part in texts
+    )
+
+
+def _refuse_stray_quote(data: Text, layout: Layout) -> None:
+    """Two stray quotation marks would make one cell of all the rows between them."""
+    ends = re.escape(layout.separator.encode()) + rb"\r\n"
+    unquoted, on_one_line = rb'[^"]++|(?<=[^%b])"' % ends, rb'"[^"\n]*+(?:""[^"\n]*+)*+"'
+    whole_cell = rb'"[^"]*+(?:""[^"]*+)*+"[ \t]*?(?![^%b])' % ends
+    sound = re.match(rb"(?:%b|%b|%b)*+" % (unquoted, on_one_line, whole_cell), data)
+    if sound and sound.end() < len(data):
+        line = data[: sound.end()].count(b"\n") + 1
+        raise DataError(f"line {line}: a quotation mark is left open")
 
 
 def _count_empty_lines(data: Text, layout: Layout) -> int:

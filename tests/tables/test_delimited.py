@@ -331,3 +331,16 @@ def test_an_odd_row_that_the_sample_misses_reads_as_in_a_small_file(read, monkey
     sampled = splitting.sample(content.encode(), Layout(",", ["a", "b", "c"], 1, 1, 0))
     assert sampled and odd.encode() not in sampled.splitlines()
     assert (outcome() == small) is True  # a bare comparison would have pytest diff long texts
+
+
+def test_stray_quotes_do_not_swallow_the_rows_between_them(read):
+    rows = 'item,y\n"two\n""lines""" ,a\n5" pipe,b\n'
+    assert read(rows)["item"].tolist() == ['two\n"lines"', '5" pipe']
+    with pytest.raises(DataError, match="line 5: a quotation mark is left open"):
+        read(rows + '"Big Al,a\nnail,b\n6" pipe,a\nbolt,b\n')
+
+
+def test_readings_with_many_limits_are_not_categories(read):
+    cells = [f"<{i}" if i % 4 == 0 else i + 0.5 for i in range(200)]
+    with pytest.raises(DataError, match="holds numbers, but also '<0'"):
+        read("lead,y\n" + "".join(f"{cell},a\n" for cell in cells))

@@ -200,7 +200,5 @@ def _blocks(penalty: Penalty, block_size: int, free: int) -> tuple[Indices, Indi
     sizes = np.bincount(penalty.norm.spread(np.arange(n_groups)), minlength=n_groups)
     groups = cut(n_groups, block_size)
     bounds = np.append(0, np.cumsum(sizes))[groups]
-    if not sizes.all():
-        raise ValueError("every group needs at least one coordinate")
     bounds = np.append(bounds, bounds[-1] + 1 + np.arange(free))
     return bounds, np.append(groups, np.full(free, n_groups))

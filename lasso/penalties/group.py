@@ -20,7 +20,12 @@ def GroupL1(
 
     The groups are runs of `sizes` neighbours, with one `alpha` for all or one for each.
     """
-    norm = GroupNorm(_starts(sizes), float(l1_ratio), AbsoluteValue(bool(positive)))
+    counts = np.asarray(sizes)
+    if counts.ndim != 1 or counts.dtype.kind not in "iu" or (counts < 1).any():
+        raise ValueError("sizes must list a whole number above 0 for each group")
+    if not 0 <= l1_ratio <= 1:
+        raise ValueError(f"l1_ratio must be between 0 and 1, not {l1_ratio!r}")
+    norm = GroupNorm(_starts(counts), float(l1_ratio), AbsoluteValue(bool(positive)))
     return Penalty(norm, np.atleast_1d(np.asarray(alpha, dtype=np.float64)), np.zeros(1))
 
 

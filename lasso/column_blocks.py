@@ -51,6 +51,8 @@ class ColumnBlocks:
         cls, paths: Iterable[str | PathLike[str]], memory: float | None = None
     ) -> ColumnBlocks:
         """Take blocks, in the order given, from `numpy.save` and `scipy.sparse.save_npz` files."""
+        if isinstance(paths, str | PathLike):
+            raise TypeError(f"paths must list the files in order, not be one path: {paths}")
         files = [Path(path) for path in paths]
         shapes = [_shape_of(file) for file in files]
         n_rows = shapes[0][0] if shapes else 0

@@ -171,6 +171,11 @@ def test_column_blocks_refuse_what_needs_whole_rows(settings, n_classes, cause):
         lasso.LogisticRegression(**settings).fit(blocks, y)
 
 
+def test_column_files_must_be_listed():
+    with pytest.raises(TypeError, match="must list the files"):
+        lasso.ColumnBlocks.from_files("blocks/*.npy")
+
+
 def test_a_wrong_block_is_named():
     X, y = wide_problem(1)
     with pytest.raises(ValueError, match=r"block 1 should have the shape \(60, 9\), not \(60, 5"):

@@ -52,9 +52,7 @@ class Options:
         choices |= {"multi_class": MULTI_CLASS, "scoring": SCORINGS}
         switches = dict.fromkeys(("positive", "fit_intercept", "standardize"), (True, False))
         for name, allowed in {**choices, **switches}.items():
-            if (value := getattr(self, name)) not in allowed:
-                listed = ", ".join(map(repr, allowed))
-                raise ValueError(f"{name} must be one of {listed}, not {value!r}")
+            require_choice(name, getattr(self, name), allowed)
         if self.alpha is not None:
             _require_number("alpha", self.alpha)
         for ratio in self.l1_ratios if self.alpha is None else [self.l1_ratio]:
@@ -82,6 +80,11 @@ class Options:
     @property
     def l1_ratios(self) -> list[float]:
         return _listed("l1_ratio", self.l1_ratio)
+
+
+def require_choice(name: str, value: Any, allowed: tuple[Any, ...]) -> None:
+    if value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
 
 
 def _listed(name: str, values: Any) -> list[Any]:

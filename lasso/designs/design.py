@@ -90,9 +90,9 @@ class Design:
         stays = not self.in_memory and self.n_stored > _LARGE  # a working set would come here
         return self.source.in_rows and fits and (stays or cost <= 400 * math.sqrt(n_solves))
 
-    def runtime(self) -> AbstractContextManager[Any]:
+    def runtime(self, tiles: Blocks | None = None) -> AbstractContextManager[Any]:
         """Where to run programs over the tiles. One tile in memory is best left to the caller."""
-        alone = self.in_memory and len(self.tiles) == 1 and not skel.current().remote
+        alone = self.in_memory and len(tiles or self.tiles) == 1 and not skel.current().remote
         return skel.serial() if alone or self.is_local else nullcontext()
 
     def arrange(self, correlations: Piece) -> Floats:

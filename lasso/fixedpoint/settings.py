@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from numbers import Real
 
+from lasso.options import require_choice
 from skel.runtime.backend import require_count
 
 RULES = ("cyclic", "shuffle", "random", "greedy")
@@ -27,10 +28,8 @@ class Settings:
     from_start: bool = False  # whether `tol` is a share of the first residual, not of that at zero
 
     def __post_init__(self) -> None:
-        for name, allowed in {"rule": RULES, "mode": MODES}.items():
-            if (value := getattr(self, name)) not in allowed:
-                listed = ", ".join(map(repr, allowed))
-                raise ValueError(f"{name} must be one of {listed}, not {value!r}")
+        require_choice("rule", self.rule, RULES)
+        require_choice("mode", self.mode, MODES)
         if not (isinstance(self.eta, Real) and 0 < self.eta <= 1):
             raise ValueError(f"eta must be above 0 and at most 1, not {self.eta!r}")
         if not (isinstance(self.tol, Real) and self.tol >= 0):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import operator
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -111,8 +110,7 @@ class Objective:
         program = skel.pipe(
             skel.map(on_block, over=(tiles or self.tiles, self._shares, *more)), skel.reduce(op)
         )
-        alone = self.design.in_memory and len(self.tiles) == 1 and not skel.current().remote
-        with skel.serial() if alone else nullcontext():
+        with self.design.runtime(self.tiles):
             return program(item)
 
     def require_finite(self, result: Floats) -> None:

@@ -1,5 +1,6 @@
 import os
 import signal
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
@@ -12,29 +13,46 @@ from hypothesis import strategies as st
 import skel
 
 
-def counting(slow=None):
+def counting(stall):
     """A step that counts its block's rounds in row 0, and in row 1 + n its reads n rounds ahead."""
 
     def step(block, agent):
         counts = agent.read()[0]
         agent.add(1, at=(1 + agent.clock - min(counts.min(), agent.clock), block))
         agent.add(1, at=(0, block))
-        time.sleep(0.004 * (block == slow))
+        stall(block, agent.clock)
 
     return step
 
 
-def count(n_blocks, staleness, rounds, slow=None):
+def stalling(slow, lead, mark):
+    """Slow one block down. However loaded the machine, it lets another agent get `lead` ahead."""
+
+    def stall(block, clock):
+        if clock == lead:
+            mark.touch()
+        deadline = time.monotonic() + 20
+        while block == slow and not mark.exists() and time.monotonic() < deadline:
+            time.sleep(0.004)
+        time.sleep(0.004 * (block == slow))
+
+    return stall
+
+
+def count(n_blocks, staleness, rounds, stall=lambda block, clock: None):
     table = skel.parameters(np.zeros((1 + rounds, n_blocks), int), staleness=staleness)
-    skel.agents(counting(slow), over=skel.Blocks(range(n_blocks)), parameters=table)(rounds)
+    skel.agents(counting(stall), over=skel.Blocks(range(n_blocks)), parameters=table)(rounds)
     counts, *ahead = table.read()
     return table, counts.tolist(), np.flatnonzero(np.sum(ahead, axis=1)).max()
 
 
 @pytest.mark.parametrize("slow", [0, 4])
 @pytest.mark.parametrize("staleness", [0, 2, None])
-def test_the_bound_is_reached_but_never_exceeded_and_no_update_is_lost(runtime, staleness, slow):
-    table, counts, furthest_ahead = count(5, staleness, 25, slow)
+def test_the_bound_is_reached_but_never_exceeded_and_no_update_is_lost(
+    runtime, staleness, slow, tmp_path
+):
+    lead = 0 if runtime.workers == 1 else 3 if staleness is None else staleness
+    table, counts, furthest_ahead = count(5, staleness, 25, stalling(slow, lead, tmp_path / "led"))
     assert counts == [25] * 5
     if runtime.workers == 1:
         assert furthest_ahead == 0
@@ -103,10 +121,16 @@ def test_runs_that_compete_for_threads_all_finish():
 
 def test_agents_start_again_when_too_few_threads_were_free(monkeypatch):
     monkeypatch.setattr("skel.runtime.agent._MUSTER_SECONDS", 0.05)
-    blockers = skel.farm(time.sleep, batch=1)
+    all_blocked, gave_up = threading.Barrier(3, timeout=20), threading.Event()
+    monkeypatch.setattr("skel.runtime.agent.Absent.__init__", lambda self: gave_up.set())
+
+    def block_a_thread(_):
+        all_blocked.wait()
+        assert gave_up.wait(20)
+
     with skel.threads(3), ThreadPoolExecutor(1) as other:
-        theirs = other.submit(copy_context().run, blockers.run, [0.4, 0.4])
-        time.sleep(0.1)
+        theirs = other.submit(copy_context().run, skel.farm(block_a_thread, batch=1).run, [0, 1])
+        all_blocked.wait()
         with skel.trace() as trace:
             assert count(3, 0, 3)[1] == [3, 3, 3]
         theirs.result()

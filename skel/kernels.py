@@ -7,7 +7,8 @@ import hashlib
 import inspect
 import logging
 import sys
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
@@ -103,16 +104,28 @@ class _CacheByContent(caching.FunctionCache):
 
     def _open_file(self, sig: Any, target: Any) -> None:
         # numba's global compiler lock is held, so no other thread sees the swap.
-        identity = (self._index_key(sig, target), _sources_digest(self._py_func.__module__))
+        modules = sorted({self._py_func.__module__, *_modules_of(sig)})
+        identity = (self._index_key(sig, target), *map(_sources_digest, modules))
         name = hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
         self._cache_file = caching.IndexDataCacheFile(
             self._cache_path, f"{self._impl.filename_base}.{name}", source_stamp=name
         )
 
 
+def _modules_of(kinds: Iterable[Any]) -> Iterator[str]:
+    """The modules that define a signature's named tuples, whose methods may be compiled in."""
+    for kind in kinds:
+        if isinstance(kind, numba.types.BaseNamedTuple):
+            yield kind.instance_class.__module__
+        if isinstance(kind, numba.types.BaseTuple):
+            yield from _modules_of(kind.types)
+
+
 @functools.cache
 def _sources_digest(module_name: str) -> str:
     """Digest a module and those in its package whose functions it uses, however indirectly."""
+    if not Path(getattr(sys.modules.get(module_name), "__file__", None) or "").is_file():
+        return uuid.uuid4().hex  # typed at a prompt, so no later process can trust the code
     package = module_name.partition(".")[0]
     names, pending = {module_name}, [module_name]
     while pending:

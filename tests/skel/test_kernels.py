@@ -66,3 +66,16 @@ def test_a_change_to_a_callee_in_another_file_is_seen(package):
     assert start(package, "int64").communicate()[0] == "10.0\n"
     (package / "terms.py").write_text(TERM.format(2))
     assert start(package, "int64").communicate()[0] == "20.0\n"
+
+
+def test_a_change_to_the_class_of_an_argument_is_seen(package):
+    """The kernel does not import it, as with a user's own penalty."""
+    (package / "total.py").write_text(
+        "from skel.kernels import kernel\n"
+        "first = kernel(lambda pair: pair.a)\n"
+        "total = lambda _: first(__import__('pairs').Pair(1, 2))\n"
+    )
+    for fields, expected in [("a b", "1\n"), ("b a", "2\n")]:
+        source = f"from collections import namedtuple\nPair = namedtuple('Pair', '{fields}')\n"
+        (package.parent / "pairs.py").write_text(source)
+        assert start(package, "int64").communicate()[0] == expected

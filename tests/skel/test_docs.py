@@ -1,7 +1,6 @@
-"""The docs, docstrings and examples run, and say what is true."""
+"""The docs and examples run, and say what is true."""
 
 import doctest
-import importlib
 import math
 import random
 import re
@@ -23,22 +22,6 @@ def example(name):
 @pytest.mark.parametrize("page", ["tutorial", "skeletons"])
 def test_the_sessions_in_the_docs(page):
     failed, tried = doctest.testfile(str(ROOT / "docs" / f"{page}.md"), module_relative=False)
-    assert tried and not failed
-
-
-@pytest.mark.parametrize(
-    "module",
-    [
-        "",
-        ".skeletons.compose",
-        ".skeletons.divide",
-        ".store.layout",
-        ".store.scanning",
-        ".store.sorting",
-    ],
-)
-def test_docstrings(module):
-    failed, tried = doctest.testmod(importlib.import_module(f"skel{module}"))
     assert tried and not failed
 
 

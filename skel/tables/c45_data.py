@@ -24,6 +24,7 @@ from skel.tables.options import ReadOptions
 from skel.tables.parallel import each_column, local_workers
 from skel.tables.problems import CellError, DataError, counted, quoted, require_columns
 from skel.tables.schema import Schema, default_names
+from skel.tables.splitting import block_bytes_for
 from skel.tables.storage import is_stream, plain_name
 from skel.tables.words import every
 
@@ -90,7 +91,9 @@ class _Cases:
         types = {key: coded for key in used if used[key].kind != "continuous"}
         table = csv.read_csv(
             pa.BufferReader(data),
-            csv.ReadOptions(column_names=keys, use_threads=local_workers() > 1),
+            csv.ReadOptions(
+                column_names=keys, block_size=block_bytes_for(data), use_threads=local_workers() > 1
+            ),
             csv.ParseOptions(
                 quote_char=False,
                 invalid_row_handler=lambda row: "error" if row.text.strip(" \t") else "skip",

@@ -123,6 +123,11 @@ def _has_quoted_cells(data: Text, layout: Layout) -> bool:
     return data.find(b'"', start) >= 0
 
 
+def block_bytes_for(data: Text) -> int:
+    """Larger blocks have fewer dictionaries to build and merge, but the threads need several."""
+    return min(max(len(data) // 16, _BLOCK_BYTES), 4 * _BLOCK_BYTES)
+
+
 def _block_bytes(layout: Layout) -> int:
     return min(max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(layout.names)), MAX_ROW_BYTES)
 
@@ -137,7 +142,7 @@ def _read(data: Text, layout: Layout, hints: Hints, quotes: bool) -> pa.Table:
         csv.ReadOptions(
             column_names=keys,
             skip_rows=layout.lines_before_data,
-            block_size=_block_bytes(layout),
+            block_size=max(_block_bytes(layout), block_bytes_for(data)),
             use_threads=local_workers() > 1,
         ),
         csv.ParseOptions(

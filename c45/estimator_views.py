@@ -11,7 +11,13 @@ from c45.notices import Notice
 from c45.sql.terms import TableName
 from c45.views import PLOTTED_NODES
 from c45.webpage.evaluation import Evaluation
+from skel.mining.in_parts import part_by_part
 from skel.tables import Table
+
+
+def _no_leaves(estimator: Any) -> NDArray[np.intp]:
+    model = estimator.model_
+    return np.empty((0,) if model.members[0] is model else (0, len(model.members)), np.intp)
 
 
 class Exporting:
@@ -48,6 +54,7 @@ class TreeExporting(Exporting):
         names, usage = [column.name for column in model.schema], model.attribute_usage().tolist()
         return dict(sorted(zip(names, usage, strict=True), key=lambda entry: -entry[1]))
 
+    @part_by_part(_no_leaves, by_class=False)
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Return each row's leaf, as an index into `model_.tree`; boosting gives one per tree.
 

@@ -87,13 +87,6 @@ def in_parallel(
     return np.concatenate(work_on_all.run(parts))
 
 
-def class_probabilities(
-    tree: Tree, columns: Columns, n_levels: Sequence[int | None], n_rows: int
-) -> Floats:
-    """An array of shape (rows, classes)."""
-    return Classifier.of([tree], n_levels).totals(columns, n_rows)
-
-
 def first_maximum(totals: Floats) -> Ints:
     """Each row's first class that ties with its greatest."""
     labels = np.empty(len(totals), np.int32)

@@ -18,10 +18,13 @@ from skel.tables.schema import default_names
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-def part_by_part(example: Callable[[Any], NDArray[Any]]) -> Callable[[Method], Method]:
+def part_by_part(
+    example: Callable[[Any], NDArray[Any]], by_class: bool = True
+) -> Callable[[Method], Method]:
     """Let a method such as `predict` be lazy on a Dask collection, and take a table in files.
 
     `example(estimator)` has the type of its results and, if each row has several, their width.
+    Those are named after the classes or, unless `by_class`, numbered.
     """
 
     def decorate(method: Method) -> Method:
@@ -36,7 +39,9 @@ def part_by_part(example: Callable[[Any], NDArray[Any]]) -> Callable[[Method], M
             from skel.tables.partitioned.lazy import predict_lazily
 
             _check_columns(X, schema, self.n_features_in_, type(self).__name__)
-            return predict_lazily(predict, X, example(self), getattr(self, "classes_", ()))
+            empty = example(self)
+            names = getattr(self, "classes_", ()) if by_class else range(empty.shape[-1])
+            return predict_lazily(predict, X, empty, names)
 
         return cast(Method, wrapper)
 

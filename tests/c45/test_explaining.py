@@ -1,5 +1,6 @@
 import io
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,3 +92,12 @@ def test_the_command(model, tmp_path, capsys):
     assert main(["predict", str(tmp_path / "m.json"), str(tmp_path / "rows.csv"), "--explain"]) == 0
     written = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert written["explanation"].tolist() == model.explain(ROWS)
+
+
+@pytest.mark.parametrize("model", [C45Classifier(), C45BoostClassifier(3)])
+def test_apply_takes_a_table_in_parts_as_predict_does(model, tmp_path):
+    X = pd.DataFrame({"x": np.arange(40) / 2})
+    leaves = model.fit(X, X["x"] > 8).apply(X)
+    X.to_csv(tmp_path / "x.csv", index=False)
+    np.testing.assert_array_equal(model.apply(tmp_path / "x.csv"), leaves)
+    np.testing.assert_array_equal(model.apply(dd.from_pandas(X, npartitions=2)).compute(), leaves)

@@ -115,10 +115,9 @@ class _CacheByContent(caching.FunctionCache):
 def _modules_of(kinds: Iterable[Any]) -> Iterator[str]:
     """The modules that define a signature's named tuples, whose methods may be compiled in."""
     for kind in kinds:
-        if isinstance(kind, numba.types.BaseNamedTuple):
+        if hasattr(kind, "instance_class"):
             yield kind.instance_class.__module__
-        if isinstance(kind, numba.types.BaseTuple):
-            yield from _modules_of(kind.types)
+        yield from _modules_of(getattr(kind, "types", ()))
 
 
 @functools.cache

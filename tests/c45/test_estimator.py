@@ -115,11 +115,11 @@ def test_small_weights_are_scaled_to_average_one(sample):
 @pytest.mark.filterwarnings("error")
 def test_weights_that_would_overflow_are_refused():
     X, y = [[0], [0], [1], [1]], list("aabb")
-    heavy = C45Classifier(class_weight={"a": 1e100, "b": 1e100}).fit(X, y, [1e100] * 4)
+    heavy = C45Classifier(class_weight={"a": 1e15, "b": 1e15}).fit(X, y, [1e100] * 4)
     assert heavy.predict_proba([[0], [1]]).tolist() == [[1, 0], [0, 1]]
     with pytest.raises(ValueError, match=r"at most 1e\+100, but one is 1e\+308"):
         C45Classifier().fit(X, y, [1e308] * 4)
-    with pytest.raises(ValueError, match=r"class_weight must hold numbers of at most 1e\+100"):
+    with pytest.raises(ValueError, match=r"class_weight must hold numbers up to 1e\+15"):
         C45Classifier(class_weight={"a": 1e308}).fit(X, y)
 
 

@@ -25,16 +25,23 @@ def counting(stall):
     return step
 
 
-def stalling(slow, lead, mark):
-    """Slow one block down. However loaded the machine, it lets another agent get `lead` ahead."""
+def stalling(slow, lead, folder):
+    """Slow one block down. Whatever the load, another agent gets `lead` ahead meanwhile."""
+
+    def wait_for(mark):
+        deadline = time.monotonic() + 20
+        while not (folder / mark).exists() and time.monotonic() < deadline:
+            time.sleep(0.004)
 
     def stall(block, clock):
         if clock == lead:
-            mark.touch()
-        deadline = time.monotonic() + 20
-        while block == slow and not mark.exists() and time.monotonic() < deadline:
+            (folder / "led").touch()
+        if block == slow:
+            (folder / "read").touch()
+            wait_for("led")
             time.sleep(0.004)
-        time.sleep(0.004 * (block == slow))
+        elif block == 4 - slow and lead:  # at the other end, so on another agent
+            wait_for("read")
 
     return stall
 
@@ -52,7 +59,7 @@ def test_the_bound_is_reached_but_never_exceeded_and_no_update_is_lost(
     runtime, staleness, slow, tmp_path
 ):
     lead = 0 if runtime.workers == 1 else 3 if staleness is None else staleness
-    table, counts, furthest_ahead = count(5, staleness, 25, stalling(slow, lead, tmp_path / "led"))
+    table, counts, furthest_ahead = count(5, staleness, 25, stalling(slow, lead, tmp_path))
     assert counts == [25] * 5
     if runtime.workers == 1:
         assert furthest_ahead == 0

@@ -1,10 +1,14 @@
 """A table that does not fit spills or is refused, and leaves nothing behind."""
 
 import shutil
+import sys
 import tempfile
+import time
 
+import psutil
 import pytest
 
+import skel
 from c45 import C45Classifier
 from c45.cli import main
 
@@ -68,3 +72,15 @@ def test_too_little_disk_is_refused(monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: usage)
     with pytest.raises(ValueError, match=r"needs about 5\.5 GB of disk .* 1\.0 GB free"):
         require_disk(2 * 10**9, 10**9)
+
+
+@pytest.mark.timeout(60)
+def test_a_full_worker_with_nothing_to_spill_goes_on():
+    def fill(limit):
+        """Stay between the shares of the limit at which Dask pauses a worker and ends it."""
+        sys.ballast = b"x" * int(0.86 * limit - psutil.Process().memory_info().rss)
+        time.sleep(0.5)
+
+    with skel.processes(1, memory_limit=400_000_000):
+        skel.farm(fill)(400_000_000)
+        assert skel.farm(abs)(-1) == 1

@@ -22,12 +22,28 @@ def dask_setup(worker: Any) -> None:
     Dask has glibc hand every array back to the system, and faulting the next one in takes longer
     than most of what numpy then does with it.
     """
+    _pause_only_to_spill(worker)
     if _GLIBC is None:
         return
     _GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
     _GLIBC.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
     trimming = PeriodicCallback(lambda: _trim(worker, 0), _TRIM_MILLISECONDS)
     worker.periodic_callbacks["skel-trim"] = trimming
+
+
+def _pause_only_to_spill(worker: Any) -> None:
+    """A worker that is paused with nothing left to spill would wait for ever.
+
+    So it goes on. If it then outgrows its limit, the caller gets an error.
+    """
+    manager = worker.memory_manager
+    usual = manager.memory_pause_fraction
+
+    def adjust() -> None:
+        manager.memory_pause_fraction = usual if worker.data.fast else 1.0
+
+    if usual and hasattr(worker.data, "fast"):
+        worker.periodic_callbacks["skel-pause"] = PeriodicCallback(adjust, _TRIM_MILLISECONDS)
 
 
 def make_room(nbytes: int) -> None:

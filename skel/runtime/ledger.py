@@ -93,7 +93,7 @@ class Ledger:
     def read(self, agent: int, copy: bool = True) -> NDArray[Any]:
         with self._lock:
             self._lags[self._clocks[agent] - min(self._clocks.values())] += 1
-            self._landed_at_read[agent] = self._landed
+            self._landed_at_read.setdefault(agent, self._landed)  # its oldest update counts
             return self.array.copy() if copy else self.array
 
     def _tick(self, agent: int, updates: list[Update]) -> None:

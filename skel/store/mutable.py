@@ -19,7 +19,7 @@ class Parameters:
 
     Attributes:
         lags: Counts reads by how many ticks the reader was ahead of the slowest agent.
-        delays: Counts ticks by how many ticks of others landed since their agent had read.
+        delays: Counts ticks by how many ticks of others landed since their agent's first read.
         restarts: How many runs began again because a worker was lost.
     """
 

@@ -32,7 +32,7 @@ def fit(way: str, files: list[Path]) -> tuple[c45.C45Classifier, float]:
     if way == "memory":
         return timed(pd.concat(map(pd.read_parquet, files), ignore_index=True))
     with skel.processes(2, memory_limit="1GB") as cluster:
-        if way == "killed":  # about half way, at this machine's speed
+        if way == "killed":  # while the top of the tree grows
             victim = next(iter(cluster.client.run(os.getpid).values()))
             threading.Timer(1.3 * len(files), os.kill, (victim, signal.SIGKILL)).start()
         fitted = timed(dd.read_parquet(files))

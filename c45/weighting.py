@@ -20,8 +20,7 @@ from skel.tables.problems import quoted
 
 Floats = NDArray[np.float64]
 
-_GREATEST = 1e15  # of a weight or a cost; their products must not overflow
-
+_GREATEST = 1e15  # of a class's weight or a cost; their products must not overflow
 _HEAVIEST = 1e100  # so that no sum, nor a product with a class's weight, overflows
 
 

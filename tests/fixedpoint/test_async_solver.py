@@ -11,7 +11,8 @@ import lasso
 import skel
 from tests.lasso import oracle
 
-pytestmark = pytest.mark.filterwarnings("error")
+# scikit-learn 1.10 deprecates the `C` that the peer is given.
+pytestmark = pytest.mark.filterwarnings("error", "ignore:'C' was deprecated:FutureWarning")
 
 
 @pytest.mark.parametrize("density", [None, 0.3])

@@ -21,7 +21,10 @@ from lasso.logistic.objective import Hessian, Objective
 from lasso.losses import Logistic
 from tests.logistic.oracle import objective, problem, violation
 
-pytestmark = pytest.mark.filterwarnings("error")
+# scikit-learn 1.10 deprecates the peer's `C` and its liblinear solver.
+pytestmark = pytest.mark.filterwarnings(
+    "error", "ignore:.* was deprecated in version 1.10:FutureWarning"
+)
 
 SOLVERS = ["auto", "newton-cg"]
 PENALTIES = {

@@ -13,7 +13,7 @@ from lasso.fixedpoint.operators import Operator
 from lasso.fixedpoint.proximal import common_size, prox_of, step_for
 from lasso.fixedpoint.smooth import Smooth
 from lasso.penalties import L1
-from skel.runtime.backend import even_runs, require_count
+from skel import even_runs, require_count
 
 
 def consensus_admm(

@@ -12,7 +12,7 @@ from scipy import sparse
 from lasso.arrays import Floats, Indices, Matrix
 from lasso.designs.storage import as_matrix
 from lasso.penalties import Penalty
-from skel.runtime.backend import require_count
+from skel import require_count
 
 
 def by_columns(name: str, given: Any) -> Matrix:

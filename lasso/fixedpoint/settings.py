@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from lasso.options import require_choice
-from skel.runtime.backend import require_count
+from skel import require_count
 
 RULES = ("cyclic", "shuffle", "random", "greedy")
 MODES = ("serial", "sync", "async")

@@ -139,6 +139,7 @@ def even_runs(count: int, pieces: int) -> list[range]:
 
 
 def require_count(name: str, value: Any, least: int = 1) -> None:
+    """Refuse an argument that is not a whole number of at least `least`."""
     if type(value) is not int and (type(value) is bool or not isinstance(value, numbers.Integral)):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     if value < least:

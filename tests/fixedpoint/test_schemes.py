@@ -6,8 +6,7 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy import optimize, sparse
 from sklearn.linear_model import Lasso, LogisticRegression
 

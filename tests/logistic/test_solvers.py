@@ -6,8 +6,7 @@ import tracemalloc
 import dask.array as da
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy import optimize, sparse, special
 from sklearn import linear_model
 from sklearn.base import clone

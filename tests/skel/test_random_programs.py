@@ -8,8 +8,7 @@ carries the number of its input, and the fuel that makes its loops end.
 import functools
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 import skel
 from skel import Again, farm, loop, pipe, reduce

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import skel
 from c45.kernels.table import Floats, Ints
-from c45.predict import first_maximum
+from c45.models.classifier import first_maximum
 from c45.program.sample import Problem
 from c45.rules.branches import Branches, condition_bits, levels_of, read_branches
 from c45.rules.candidates import generalise_paths

@@ -8,7 +8,7 @@ import numpy as np
 
 from c45.kernels.counts import TIE
 from c45.kernels.table import Floats
-from c45.predict import first_maximum
+from c45.models.classifier import first_maximum
 from c45.rules.candidates import Candidates
 from c45.rules.indexing import frozen, new_queue
 from c45.rules.kernels.matching import Index

@@ -11,7 +11,7 @@ import pytest
 
 from c45 import C45BoostClassifier, C45Classifier, C45RulesClassifier
 from c45.cli import main
-from c45.webpage import page
+from c45.views.webpage import page
 from skel.tables import DataError
 
 matplotlib.use("agg")

@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import c45
 from c45 import C45Classifier, C45RulesClassifier
 from c45.cli import main
-from c45.rules.sql import _all_of
+from c45.views.sql.rules import _all_of
 from skel.mining.model_file import checksum
 from skel.tables import DataError
 

@@ -10,7 +10,7 @@ import pytest
 import c45
 from c45 import C45BoostClassifier, C45Classifier
 from c45.cli import main
-from c45.sql.terms import number
+from c45.views.sql.terms import number
 from skel.tables import DataError
 
 pytestmark = pytest.mark.filterwarnings("ignore::skel.tables.DataWarning")

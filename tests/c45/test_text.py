@@ -3,7 +3,7 @@ import re
 import pandas as pd
 
 from c45 import C45Classifier
-from c45.text import tree_lines
+from c45.views.text import tree_lines
 
 X = pd.DataFrame(
     {

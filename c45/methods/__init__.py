@@ -1,0 +1,1 @@
+"""Methods that grow many trees from one sorted table."""

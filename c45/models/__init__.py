@@ -1,0 +1,1 @@
+"""Fitted models: how they classify tables, and their files. Free of scikit-learn."""

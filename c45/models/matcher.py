@@ -1,0 +1,80 @@
+"""Find the rule that decides each row, for blocks of rows in parallel."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c45.kernels.table import Floats, Ints
+from c45.models.classifier import Columns, in_parallel
+from c45.rules.indexing import frozen, whole_words
+from c45.rules.kernels.matching import (
+    CONDITION,
+    Conditions,
+    Conjunctions,
+    first_matches,
+    with_edges,
+)
+from c45.rules.kernels.words import WIDTH
+from c45.rules.ruleset import ABOVE, AMONG, AT_MOST, RuleSet, class_shares
+from c45.tree import NO_GROUPS
+
+_ROWS_IN_CACHE = 65 * WIDTH  # a power of two would put every column in the same cache sets
+
+
+class Matcher(NamedTuple):
+    """Rules laid out for speed. Columns are as `c45.learn.learn` takes them."""
+
+    attributes: list[int]  # those that are tested; no other column is read
+    tests: tuple[Conditions, Conjunctions]
+    label: Ints
+    shares: Floats
+
+    @classmethod
+    def of(cls, rules: RuleSet) -> Matcher:
+        tested, columns = np.unique(rules.attribute, return_inverse=True)
+        listed = Conjunctions(rules.first_condition, np.arange(len(columns), dtype=np.int32))
+        tests = _conditions(rules, columns), listed
+        return cls(tested.tolist(), tests, rules.label, class_shares(rules))
+
+    def places(self, columns: Columns, n_rows: int) -> Ints:
+        """Each row's rule, by its place in the list."""
+        return in_parallel(_match, [columns[a] for a in self.attributes], n_rows, self.tests)
+
+    def totals(self, columns: Columns, n_rows: int) -> Floats:
+        return self.shares.take(self.places(columns, n_rows), axis=0)
+
+    def labels(self, columns: Columns, n_rows: int) -> Ints:
+        return self.label.take(self.places(columns, n_rows))
+
+
+def _conditions(rules: RuleSet, columns: NDArray[np.intp]) -> Conditions:
+    """Levels become a range and, where it has gaps, a table of the levels within it."""
+    records = np.zeros(len(columns), CONDITION)
+    records["column"], records["group_start"], records["group"] = columns, NO_GROUPS, 1
+    records["low"] = np.where(rules.operator == ABOVE, rules.threshold, -np.inf)
+    records["high"] = np.where(rules.operator == AT_MOST, rules.threshold, np.inf)
+    among = np.flatnonzero(rules.operator == AMONG)
+    starts, ends = rules.first_level[among], rules.first_level[among + 1]
+    least, greatest = rules.levels[starts], rules.levels[ends - 1]
+    records["low"][among], records["high"][among] = least - 1, greatest
+    sizes = np.where(greatest - least >= ends - starts, greatest + 1, 0)
+    offsets = sizes.cumsum() - sizes
+    records["group_start"][among] = np.where(sizes, offsets, NO_GROUPS)
+    groups = np.zeros(sizes.sum(), np.int32)
+    groups[(offsets.repeat(ends - starts) + rules.levels)[sizes.repeat(ends - starts) > 0]] = 1
+    return with_edges(records, groups)
+
+
+def _match(rows: tuple[Columns, int], model: tuple[Conditions, Conjunctions]) -> Ints:
+    (columns, n_rows), (conditions, rules) = rows, map(frozen, model)
+    found = np.empty(whole_words(n_rows), np.int32)
+    cells = np.full((len(columns), min(len(found), _ROWS_IN_CACHE)), np.nan)
+    for start in range(0, n_rows, _ROWS_IN_CACHE):
+        span = slice(start, start + _ROWS_IN_CACHE)
+        for row, column in zip(cells, columns, strict=True):
+            row[: n_rows - start] = column[span]
+        first_matches(cells, conditions, rules, found[span])
+    return found[:n_rows]

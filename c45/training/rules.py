@@ -1,0 +1,33 @@
+"""From encoded cases to a rule set's model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from c45.learn import learn, quietly
+from c45.models.rules import RulesModel
+from c45.options import Options
+from c45.rules.learn import learn_rules
+from c45.rules.options import RuleOptions
+from c45.training.notices import find_notices
+from c45.training.weighting import resolved
+from skel.mining.terminal import Progress
+
+if TYPE_CHECKING:
+    from c45.training.cases import Cases
+    from c45.training.parts import SpreadCases
+
+
+def train_rules(
+    cases: Cases | SpreadCases, options: Options, own: RuleOptions, progress: Progress = quietly
+) -> RulesModel:
+    cases, options = cases.gathered(), resolved(options, cases.target)
+    attributes = cases.testable()
+    problem = cases.problem(attributes, options)
+    unpruned, pruned = learn(*problem, options, progress)
+    rules = learn_rules(pruned or unpruned, problem, options.confidence, own, progress)
+    rules = rules._replace(attribute=np.array(attributes, np.int32)[rules.attribute])
+    notices = find_notices(cases.table)
+    return RulesModel(cases.table.schema, cases.target, options, own, rules, notices=notices)

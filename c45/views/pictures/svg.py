@@ -1,0 +1,57 @@
+"""A tree as SVG."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+from c45.views.pictures.cards import PAPER, RULE, shortened, shown
+from c45.views.pictures.scene import Box, Branch, Text, lay_out
+
+if TYPE_CHECKING:
+    from c45.models.tree import TreeModel
+
+
+def tree_svg(model: TreeModel, max_nodes: int | None) -> str:
+    scene = lay_out(model, max_nodes)
+    width, height = round(scene.width), round(scene.height)
+    lines = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" role="img" '
+        'font-family="Verdana, DejaVu Sans, sans-serif">',
+        f"<title>A decision tree for {escape(shown(model.target.name))}</title>",
+        f'<rect width="{width}" height="{height}" rx="8" fill="{PAPER}"/>',
+        f'<g fill="none" stroke="{RULE}">',
+        *map(_branch, scene.branches),
+        "</g>",
+        *map(_box, scene.boxes),
+        *map(_text, scene.texts),
+        "</svg>\n",
+    ]
+    return "\n".join(lines)
+
+
+def _branch(branch: Branch) -> str:
+    x, y, turn, end_x, end_y, width = branch
+    middle = (x + turn) / 2
+    return (
+        f'<path d="M{x:.1f} {y:.1f}C{middle:.1f} {y:.1f} {middle:.1f} {end_y:.1f} {turn:.1f} '
+        f'{end_y:.1f}H{end_x:.1f}" stroke-width="{width:.1f}"/>'
+    )
+
+
+def _box(box: Box) -> str:
+    return (
+        f'<rect x="{box.x:.1f}" y="{box.y:.1f}" width="{box.width:.1f}" height="{box.height}" '
+        f'rx="{box.radius}" fill="{box.fill}" stroke="{box.stroke}"/>'
+    )
+
+
+def _text(text: Text) -> str:
+    short = shortened(text.text)
+    tip = "" if short == text.text else f"<title>{escape(text.text)}</title>"
+    weight = ' font-weight="bold"' * text.bold
+    return (
+        f'<text x="{text.x:.1f}" y="{text.y:.1f}" font-size="{text.size}" fill="{text.colour}"'
+        f"{weight}>{escape(short)}{tip}</text>"
+    )

@@ -1,0 +1,117 @@
+"""A tree, or several that vote, as one query that agrees with `predict`.
+
+A row with an unknown value follows every branch, so nested CASEs alone would have to repeat each
+subtree, and SQLite cannot parse them past about 15 deep. Here they take a row as far as it goes
+for certain, which is mostly to a leaf. A recursive query walks the rest, a test at each step.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from c45.views.sql.terms import Source, TableName, class_literals, identifier, number, output_names
+from c45.views.sql.walk import Walk
+
+_TIE = 1e-10  # as in `predict`, whose module would load numba
+
+
+def trees_sql(model: Any, table: TableName, id: str | None, probabilities: bool) -> str:
+    """`model` has `members`. If it has `votes` too, their sums are log-probabilities."""
+    votes, merits = getattr(model, "votes", None), getattr(model, "merits", None)
+    walk = Walk(model.members, table, id)
+    source, p, classes = walk.source, walk.source.prefix, model.target.levels
+    keys = source.row if source.id is None else f"{source.row}, {source.id}"
+    stages = _scores(walk, keys, votes)
+    if votes is not None and (probabilities or merits is not None):
+        stages |= _softmax(source, keys)
+    stages |= _ranking(source, keys, [*stages][-1], merits)
+
+    labels = "".join(f" WHEN {k} THEN {label}" for k, label in enumerate(class_literals(classes)))
+    outputs = [] if id is None else [(id, f"{source.id}")]
+    outputs += [("prediction", f"CASE {p}winner{labels} END")]
+    totals = [f"MIN(CASE WHEN {p}merit >= {p}best - {_TIE} THEN {p}class END) AS {p}winner"]
+    for k, level in enumerate(classes if probabilities else ()):
+        totals += [f"SUM(CASE {p}class WHEN {k} THEN {p}score ELSE 0 END) AS {p}{k}"]
+        outputs += [(f"probability_{level}", f"{p}{k}")]
+    names, values = zip(*outputs, strict=True)
+    selected = map("{} AS {}".format, values, output_names(names))
+    steps = ",\n".join(f"{name} AS (\n  {query}\n)" for name, query in stages.items())
+    return f"""\
+SELECT {", ".join(selected)}
+FROM (
+WITH RECURSIVE
+{steps}
+SELECT {keys}, {", ".join(totals)}
+FROM {p}ranking
+GROUP BY {keys}
+) AS {p}result
+ORDER BY {source.row}
+"""
+
+
+def _scores(walk: Walk, keys: str, votes: Any) -> dict[str, str]:
+    """The named queries that lead from the table to each row's total for each class."""
+    source, p = walk.source, walk.source.prefix
+    carried = ", ".join([keys, *(identifier(column.name) for column in source.columns)])
+    stages, rows = {f"{p}rows": source.select}, f"{p}rows"
+    if (n_trees := len(walk.members)) > 1:
+        stages[f"{p}trees ({p}tree)"] = _values((tree,) for tree in range(n_trees))
+        rows += f" CROSS JOIN {p}trees"
+    return stages | {
+        f"{p}forks ({p}fork, {p}child, {p}part)": _values(walk.forks()),
+        f"{p}leaves ({p}leaf, {p}class, {p}part)": _values(walk.leaves(votes)),
+        f"{p}walk": f"""\
+SELECT {carried}, CAST(1 AS DOUBLE PRECISION) AS {p}share,
+    {walk.start()} AS {p}node
+  FROM {rows}
+  UNION ALL
+  SELECT {carried}, {p}share * COALESCE({p}part, 1), COALESCE({p}child,
+    {walk.step(range(len(walk.tests)))})
+  FROM {p}walk LEFT JOIN {p}forks ON {p}fork = {p}node
+  WHERE {p}node <= {len(walk.tests)}""",
+        f"{p}scores": f"""\
+SELECT {keys}, {p}class, SUM({p}share * {p}part) AS {p}score
+  FROM {p}walk JOIN {p}leaves ON {p}leaf = {p}node
+  GROUP BY {keys}, {p}class""",
+    }
+
+
+def _softmax(source: Source, keys: str) -> dict[str, str]:
+    p, of_row = source.prefix, f"OVER (PARTITION BY {source.row})"
+    start = f"SELECT {keys}, {p}class,"
+    # PostgreSQL takes an underflow for an error.
+    power = f"CASE WHEN {p}score > -600 THEN EXP({p}score) ELSE 0 END"
+    return {
+        f"{p}gaps": f"{start} {p}score - MAX({p}score) {of_row} AS {p}score FROM {p}scores",
+        f"{p}odds": f"{start} {power} AS {p}score FROM {p}gaps",
+        f"{p}shares": f"{start} {p}score / SUM({p}score) {of_row} AS {p}score FROM {p}odds",
+    }
+
+
+def _ranking(source: Source, keys: str, scores: str, merits: Any) -> dict[str, str]:
+    """Give each class the merit by which it is chosen: its score, unless there are costs."""
+    p, of_row = source.prefix, f"OVER (PARTITION BY {source.row})"
+    if merits is None:
+        return {
+            f"{p}ranking": f"SELECT {keys}, {p}class, {p}score, {p}score AS {p}merit, "
+            f"MAX({p}score) {of_row} AS {p}best\n  FROM {scores}"
+        }
+    cells = ((*pair, merit) for pair, merit in np.ndenumerate(merits))
+    return {
+        f"{p}merits ({p}actual, {p}choice, {p}part)": _values(cells),
+        f"{p}ranking": f"""\
+SELECT {keys}, {p}choice AS {p}class,
+    SUM(CASE {p}actual WHEN {p}choice THEN {p}score ELSE 0 END) AS {p}score,
+    SUM({p}score * {p}part) AS {p}merit, MAX(SUM({p}score * {p}part)) {of_row} AS {p}best
+  FROM {scores} JOIN {p}merits ON {p}actual = {p}class
+  GROUP BY {keys}, {p}choice""",
+    }
+
+
+def _values(rows: Iterable[tuple[float, ...]]) -> str:
+    cells = [f"({', '.join(map(number, row))})" for row in rows]
+    lines = (", ".join(cells[at : at + 3]) for at in range(0, len(cells), 3))
+    return "VALUES\n  " + ",\n  ".join(lines)

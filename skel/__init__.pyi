@@ -1,3 +1,4 @@
+from . import tables as tables
 from .runtime.agent import Agent as Agent
 from .runtime.backend import (
     Runtime as Runtime,

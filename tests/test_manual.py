@@ -1,14 +1,17 @@
-"""The README and the docstrings show what the code does, and the manual's links lead somewhere."""
+"""The examples of the manual and the docstrings run, and the manual's links lead somewhere."""
 
 import doctest
 import importlib
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A block that follows a comment, as in <!-- not run: the reason -->, is passed over.
+EXAMPLE = re.compile(r"(?<!-->)\n```(python|sh)\n(.*?)\n```", re.DOTALL)
 WITH_EXAMPLES = [
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
     for package in ("skel", "c45", "lasso")
@@ -17,10 +20,36 @@ WITH_EXAMPLES = [
 ]
 
 
-def test_the_readme(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    failed, tried = doctest.testfile("README.md", module_relative=False, encoding="utf-8")
-    assert tried and not failed
+def examples(page):
+    return EXAMPLE.findall(page.read_text(encoding="utf-8"))
+
+
+def run_commands(script):
+    for line in script.splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        if program not in ("make", "pip"):  # .ci/run runs these
+            assert importlib.import_module(f"{program}.cli").main(arguments) == 0, line
+
+
+def run_session(session, names):
+    example = doctest.DocTestParser().get_doctest(session, {}, "session", None, 0)
+    example.globs = names
+    assert not doctest.DocTestRunner().run(example, clear_globs=False).failed
+
+
+@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_examples_run_in_order(page, tmp_path, monkeypatch):
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for language, code in examples(page):
+        if language == "sh":
+            run_commands(code)
+        elif code.startswith(">>>"):
+            run_session(code, names)
+        else:
+            exec(compile(code, page.name, "exec"), names)
 
 
 @pytest.mark.parametrize("module", WITH_EXAMPLES)

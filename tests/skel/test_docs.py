@@ -1,6 +1,5 @@
 """The docs and examples run, and say what is true."""
 
-import doctest
 import math
 import random
 import re
@@ -17,12 +16,6 @@ ROOT = Path(__file__).parents[2]
 
 def example(name):
     return runpy.run_path(ROOT / "examples" / f"{name}.py")
-
-
-@pytest.mark.parametrize("page", ["tutorial", "skeletons"])
-def test_the_sessions_in_the_docs(page):
-    failed, tried = doctest.testfile(str(ROOT / "docs" / f"{page}.md"), module_relative=False)
-    assert tried and not failed
 
 
 def test_the_script_on_the_deployment_page(python):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import numbers
@@ -50,6 +51,14 @@ class Task:
         self.work = work
         self.payload = payload
         self.size = size
+        self._unclaimed = [True]
+
+    def claim(self) -> bool:
+        """Say yes to the first thread that asks, which must then run it."""
+        try:
+            return self._unclaimed.pop()  # which is atomic
+        except IndexError:
+            return False
 
     def execute(self) -> None:
         outer, this_thread.task = this_thread.task, self
@@ -131,11 +140,12 @@ class Runtime:
         return "skel.serial()"
 
 
-def even_runs(count: int, pieces: int) -> list[range]:
+@functools.lru_cache(maxsize=256)
+def even_runs(count: int, pieces: int) -> Sequence[range]:
     """Cut `range(count)` into at most `pieces` runs of nearly equal length, none empty."""
     pieces = min(count, pieces)
     cuts = [-(-count * piece // pieces) for piece in range(pieces)]
-    return [range(start, stop) for start, stop in itertools.pairwise([*cuts, count])]
+    return tuple(range(start, stop) for start, stop in itertools.pairwise([*cuts, count]))
 
 
 def require_count(name: str, value: Any, least: int = 1) -> None:

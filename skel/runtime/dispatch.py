@@ -37,6 +37,14 @@ class Dispatcher:
             self._held.append(task)
             self._submit_held()
 
+    def take_back(self) -> None:
+        """Run here the tasks that no thread has begun: a short one ends before a thread wakes."""
+        for task in list(self.busy):
+            if task.claim():
+                self.busy.remove(task)
+                task.execute()
+                self._deliver(task)
+
     def _submit_held(self) -> None:
         while self._held and len(self.busy) < self._capacity:
             task = self._held.popleft()

@@ -42,7 +42,8 @@ class FarmNode(ParallelNode):
         task = Task(self._name, self._work, job.values, len(job.values))
         task.ticket = job, priority
         self._running += 1
-        self._dispatcher.start(task, self._finish)
+        alone = self._jobs == task.size == 1 and self._caller_is_idle()
+        self._dispatcher.start(task, self._finish, here=alone)
         return True
 
     def _gather(self) -> tuple[Job | None, Any]:

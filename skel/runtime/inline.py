@@ -88,7 +88,7 @@ class Parts:
     def join(self, item: Any, subtrees: list[reduction.Subtree]) -> Any:
         """Make the map's result from what all its tasks gave."""
         if self.op is None:
-            return [value for _, _, value in sorted(subtrees, key=lambda subtree: subtree[0])]
+            return [value for _, _, value in sorted(subtrees, key=reduction.first_index)]
         total = reduction.total(self.op, subtrees)
         return (item, total) if self.keep else total
 

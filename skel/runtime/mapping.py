@@ -43,7 +43,8 @@ class MapNode(ParallelNode):
         round_ = _Round(job, parts, len(shares))
         if not shares:
             self._complete(round_)
-        own = shares[-1] if self._may_take_a_share(len(shares)) else None
+        one_each = 0 < len(shares) <= self._dispatcher.workers
+        own = shares[-1] if one_each and self._caller_is_idle() else None
         item = job.values[0] if self._map.over else None
         for share in shares:
             home, indices = share
@@ -52,13 +53,9 @@ class MapNode(ParallelNode):
             task.ticket, task.home = round_, home
             self._running += 1
             self._dispatcher.start(task, self._finish, here=share is own)
+        if own is not None:
+            self._dispatcher.take_back()
         return True
-
-    def _may_take_a_share(self, shares: int) -> bool:
-        """With nothing else to attend to, the caller saves a hand-over by doing one share."""
-        dispatcher = self._dispatcher
-        idle = not (dispatcher.runtime.remote or dispatcher.busy or self._upstream.backlog())
-        return idle and 0 < shares <= dispatcher.workers
 
     def _share_out(self, count: int, handles: Any) -> list[tuple[Any, Sequence[int]]]:
         dispatcher = self._dispatcher

@@ -87,6 +87,11 @@ class ParallelNode:
         """Start work if there is both room and input, and say whether there was."""
         raise NotImplementedError
 
+    def _caller_is_idle(self) -> bool:
+        """With nothing else to attend to, the caller saves a hand-over by doing a task itself."""
+        dispatcher = self._dispatcher
+        return not (dispatcher.runtime.remote or dispatcher.busy or self._upstream.backlog())
+
     def _has_room(self) -> bool:
         window = self._dispatcher.window
         blocked = self._line and not self._line[0].done

@@ -83,10 +83,11 @@ class Threads(Runtime):
 
 def _serve(queue: SimpleQueue[Task | None], name: str) -> None:
     while (task := queue.get()) is not None:
-        if not task.cancelled:
-            task.worker = name
-            task.execute()
-        task.inbox.put(task)
+        if task.claim():
+            if not task.cancelled:
+                task.worker = name
+                task.execute()
+            task.inbox.put(task)
         del task  # or its result would live until the next task comes
 
 

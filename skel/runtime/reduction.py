@@ -6,12 +6,14 @@ it is. The tree depends on the number of parts alone.
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 from skel.runtime.failures import blame
 from skel.skeletons.program import Stage, name_of
 
 Subtree = tuple[int, int, Any]  # its first index, its number of parts, its value
+first_index = operator.itemgetter(0)
 
 
 def push(subtrees: list[Subtree], op: Stage, start: int, width: int, value: Any) -> None:
@@ -27,7 +29,7 @@ def total(op: Stage, pieces: list[Subtree]) -> Any:
     if not pieces:
         raise ValueError(f"reduce({name_of(op)}) got no parts, so there is nothing to combine")
     subtrees: list[Subtree] = []
-    for piece in sorted(pieces, key=lambda piece: piece[0]):
+    for piece in sorted(pieces, key=first_index):
         push(subtrees, op, *piece)
     value = subtrees.pop()[2]
     while subtrees:

@@ -114,13 +114,16 @@ def name_of(stage: Stage | None) -> str:
         while isinstance(stage, functools.partial):
             stage = stage.func
         return str(getattr(stage, "__name__", type(stage).__name__)).strip("<>")
-    match stage:
-        case Pipe(stages):
-            return "+".join(name_of(inner) for inner in stages)
-        case Map(fn=fn, then=then):
-            return "+".join(name_of(inner) for inner in (fn, then) if inner is not None)
-        case Farm(inner) | Loop(inner) | Reduce(inner):
-            return name_of(inner)
+    if isinstance(stage, Map):
+        return "+".join([name_of(inner) for inner in (stage.fn, stage.then) if inner is not None])
+    if isinstance(stage, Farm):
+        return name_of(stage.worker)
+    if isinstance(stage, Reduce):
+        return name_of(stage.op)
+    if isinstance(stage, Loop):
+        return name_of(stage.body)
+    if isinstance(stage, Pipe):
+        return "+".join(map(name_of, stage.stages))
     assert isinstance(stage, Template)
     return stage.outline()[0]
 

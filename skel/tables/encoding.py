@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
@@ -22,11 +23,13 @@ from skel.tables.levels import (
     number_or_nan,
     without_marks,
 )
-from skel.tables.parallel import each_column
+from skel.tables.parallel import ROWS_WORTH_A_TASK, each_column
 from skel.tables.problems import DataError, counted, quoted, require_columns, warn
 from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Level, Schema, default_names
 
 _FEW_ROWS = 32  # whose text is quicker to look up cell by cell
+_FEW_CELLS = 1 << 14  # which are quicker to copy and check at once than column by column
+_USABLE_NUMBERS = frozenset(map(np.dtype, "bhilqBHILQfd"))  # not half or long floats, nor swapped
 _NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
 _DATE_TYPES = {"datetime", "datetime64", "date"}
 _DURATION_TYPES = {"timedelta", "timedelta64"}
@@ -66,10 +69,7 @@ class Table(NamedTuple):
         ]
 
 
-class _Encoded(NamedTuple):
-    column: Column
-    values: NDArray[Any]
-    unseen: dict[Level, int]
+_Encoded = tuple[Column, NDArray[Any], dict[Level, int]]  # the last counts unseen levels
 
 
 def encode(X: Any, *, rows: NDArray[np.intp] | None = None) -> Table:
@@ -103,9 +103,11 @@ def encode_as(
     if the schema came from one. The categories at the positions `unread` are taken as missing.
     """
     frame = split_columns(X)
-    missing = np.full(frame.n_rows if unread else 0, MISSING, np.int8)
+    missing = np.full(frame.n_rows, MISSING, np.int8) if unread else None
     columns = [
-        Coded(missing, schema[at].levels) if at in unread else values_of(column)
+        values_of(column)
+        if missing is None or at not in unread
+        else Coded(missing, schema[at].levels)
         for at, column in enumerate(_select(frame, schema, owner))
     ]
     return _encode_all(_conform, schema, columns, frame.n_rows)
@@ -113,6 +115,8 @@ def encode_as(
 
 def _select(frame: Frame, schema: Schema, owner: str) -> list[Any]:
     names = [column.name for column in schema]
+    if names == frame.names:
+        return frame.columns
     by_name = dict(zip(frame.names, frame.columns, strict=True))
     from_array = names == default_names(len(names)) and by_name.keys().isdisjoint(names)
     if frame.named and not from_array:
@@ -135,16 +139,17 @@ def _encode_all(
     def work(position: int) -> _Encoded:
         return encode_one(keys[position], columns[position])
 
-    text = [position for position, values in enumerate(columns) if _is_text(values)]
-    farmed = dict(zip(text, each_column(work, text, n_rows), strict=True))
-    parts = [farmed.get(position) or work(position) for position in range(len(columns))]
-    _refuse_infinities([part for part in parts if part.values.dtype.kind == "f"])
-    return Table(
-        tuple(part.column for part in parts),
-        [part.values for part in parts],
-        n_rows,
-        {part.column.name: part.unseen for part in parts if part.unseen},
-    )
+    parts: list[_Encoded]
+    if n_rows < ROWS_WORTH_A_TASK:
+        parts = list(map(encode_one, keys, columns))
+    else:
+        text = [position for position, values in enumerate(columns) if _is_text(values)]
+        farmed = dict(zip(text, each_column(work, text, n_rows), strict=True))
+        parts = [farmed.get(position) or work(position) for position in range(len(columns))]
+    schema, arrays, unseen = zip(*parts, strict=True) if parts else ((), (), ())
+    _refuse_infinities(schema, arrays)
+    by_name = {column.name: rows for column, rows in zip(schema, unseen, strict=True) if rows}
+    return Table(schema, list(arrays), n_rows, by_name)
 
 
 def _is_text(values: Values) -> bool:
@@ -153,50 +158,61 @@ def _is_text(values: Values) -> bool:
     )
 
 
-def _refuse_infinities(parts: list[_Encoded]) -> None:
-    # The columns of a row-major matrix are checked in one pass over it, not in one pass each.
-    base = parts[0].values.base if parts else None
-    if (
+def _refuse_infinities(schema: Schema, arrays: Sequence[NDArray[Any]]) -> None:
+    floats = [values for values in arrays if values.dtype.kind == "f"]
+    if floats and any(np.count_nonzero(np.isinf(block)) for block in _in_few_blocks(floats)):
+        for column, values in zip(schema, arrays, strict=True):
+            if (infinite := np.isinf(values)).any():
+                row = infinite.argmax() + 1
+                raise DataError(f"column {column.name!r} is infinite in row {row}")
+
+
+def _in_few_blocks(columns: list[NDArray[Any]]) -> list[NDArray[Any]]:
+    """Give arrays that hold all the columns' values, and maybe others, and are quick to read."""
+    n_cells, base = len(columns) * len(columns[0]), columns[0].base
+    if n_cells <= _FEW_CELLS:
+        return [np.concatenate(columns)]
+    of_one_matrix = (
         isinstance(base, np.ndarray)
-        and base.dtype == parts[0].values.dtype
-        and base.size <= 2 * len(parts) * len(parts[0].values)
-        and all(part.values.base is base for part in parts)
-        and not np.isinf(base).any()
-    ):
-        return
-    for column, values, _ in parts:
-        if (infinite := np.isinf(values)).any():
-            raise DataError(f"column {column.name!r} is infinite in row {infinite.argmax() + 1}")
+        and base.dtype == columns[0].dtype
+        and base.size <= 2 * n_cells
+        and all(values.base is base for values in columns)
+    )
+    return [base] if of_one_matrix and base is not None else columns
 
 
 def _infer(name: str, values: Values) -> _Encoded:
-    if holds_dates(values):
-        return _Encoded(Column(name, is_date=True), days_of(as_moments(name, values)), {})
     if holds_numbers(name, values):
-        return _Encoded(Column(name), as_numbers(name, values), {})
+        return _numeric_column(name), as_numbers(name, values), {}
+    if holds_dates(values):
+        return Column(name, is_date=True), days_of(as_moments(name, values)), {}
     codes, levels = as_coded(name, values)
-    return _Encoded(Column(name, CATEGORICAL, levels), codes, {})
+    return Column(name, CATEGORICAL, levels), codes, {}
+
+
+_numeric_column = functools.lru_cache(maxsize=4096)(Column)
 
 
 def _conform(column: Column, values: Values) -> _Encoded:
     if column.is_date:
-        return _Encoded(column, days_of(as_moments(column.name, values)), {})
+        return column, days_of(as_moments(column.name, values)), {}
     if column.kind == NUMERIC:
-        return _Encoded(column, without_marks(as_numbers(column.name, values), column.missing), {})
+        numbers = as_numbers(column.name, values)
+        return column, without_marks(numbers, column.missing) if column.missing else numbers, {}
     if not isinstance(values, Coded) and len(values) <= _FEW_ROWS:
         cells = values.tolist() if isinstance(values, np.ndarray) else values.to_pylist()
         codes = [column.text_codes.get(cell) if type(cell) is str else None for cell in cells]
         if None not in codes:
-            return _Encoded(column, np.array(codes, np.int32), {})
-    return _Encoded(column, *match_levels(as_coded(column.name, values), column.levels))
+            return column, np.array(codes, np.int32), {}
+    return column, *match_levels(as_coded(column.name, values), column.levels)
 
 
 def _content(values: Values) -> str:
     """Name what a column holds, in the words of pandas' `infer_dtype`."""
     if not isinstance(values, np.ndarray):
         return "categorical"
-    if values.dtype != object:
-        return _CONTENT_OF_KIND.get(values.dtype.kind, "categorical")
+    if (kind := values.dtype.kind) != "O":
+        return _CONTENT_OF_KIND.get(kind, "categorical")
     if len(values) and isinstance(values[0], str):
         return "string"
     content: str = pd.api.types.infer_dtype(values, skipna=True)
@@ -251,13 +267,14 @@ def as_coded(name: str, values: Values) -> Coded:
 
 
 def as_numbers(name: str, values: Values) -> NDArray[Any]:
+    if isinstance(values, np.ndarray) and values.dtype in _USABLE_NUMBERS:
+        return values
     if isinstance(values, np.ndarray) and holds_numbers(name, values):
         if _content(values) in _DURATION_TYPES:
             return pd.to_timedelta(values).to_numpy() / np.timedelta64(1, "D")
         if values.dtype == object:
             return np.where(pd.isna(values), np.nan, values).astype(np.float64)
-        usual = values.dtype.isnative and values.dtype.char not in "eg"  # half and long double
-        return values if usual else values.astype(np.float64)
+        return values.astype(np.float64)
     codes, levels = as_coded(name, values)
     result: NDArray[np.float64] = np.array([*map(number_or_nan, levels), np.nan])[codes]
     if (stray := np.isnan(result) & (codes != MISSING)).any():

@@ -35,7 +35,8 @@ def split_columns(table: Any) -> Frame:
         return table
     table = _in_memory(table)
     if isinstance(table, pd.DataFrame):
-        names, columns = list(table.columns), [column for _, column in table.items()]
+        # The public `items` makes a Series of each column, which takes twenty times as long.
+        names, columns = table.columns.tolist(), list(table._iter_column_arrays())
     elif isinstance(table, pa.Table):
         names, columns = table.column_names, table.columns
     elif _library(table) == "polars" and hasattr(table, "get_columns"):
@@ -44,8 +45,8 @@ def split_columns(table: Any) -> Frame:
         matrix = _as_matrix(table)
         return Frame(default_names(matrix.shape[1]), list(matrix.T), len(matrix), named=False)
     names = [str(name) for name in names]
-    if twice := repeated(names):
-        raise DataError(f"more than one column is named {quoted(twice)}")
+    if len(set(names)) < len(names):
+        raise DataError(f"more than one column is named {quoted(repeated(names))}")
     return Frame(names, columns, len(table), named=True)
 
 
@@ -53,6 +54,8 @@ def single_column(values: Any, default_name: str) -> tuple[str, Values]:
     """Return the name and values of a series, a sequence or a table of one column."""
     if isinstance(values, Frame):
         return values.names[0], values_of(values.columns[0])
+    if type(values) is np.ndarray and values.ndim == 1:
+        return default_name, values
     values = _in_memory(values)
     if not isinstance(values, pd.Categorical | pa.Array | pa.ChunkedArray):
         values = values if hasattr(values, "shape") else _as_array(values)
@@ -66,7 +69,7 @@ def single_column(values: Any, default_name: str) -> tuple[str, Values]:
 
 
 def values_of(column: Any) -> Values:
-    if isinstance(column, Coded):
+    if type(column) is np.ndarray or isinstance(column, Coded):
         return column
     if isinstance(column, pd.Series | pd.Index):
         return column.to_numpy() if isinstance(column.dtype, np.dtype) else values_of(column.array)
@@ -78,7 +81,7 @@ def values_of(column: Any) -> Values:
         return column.to_timestamp().to_numpy()
     if isinstance(column, pd.api.extensions.ExtensionArray):
         in_arrow = hasattr(column, "__arrow_array__") and not _holds_python_text(column)
-        return _from_arrow(pa.array(column)) if in_arrow else np.asarray(column)
+        return _from_arrow(column.__arrow_array__()) if in_arrow else np.asarray(column)
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return _from_arrow(column)
     if _library(column) == "polars":
@@ -118,9 +121,10 @@ def _holds_python_text(column: Any) -> bool:
 
 
 def _in_memory(table: Any) -> Any:
-    if _library(table) == "polars" and hasattr(table, "collect"):
+    library = _library(table)
+    if library == "polars" and hasattr(table, "collect"):
         return table.collect()
-    if _library(table) != "dask":
+    if library != "dask":
         return table
     whole = table.compute()
     if isinstance(whole, pd.DataFrame):
@@ -158,9 +162,11 @@ def _as_matrix(table: Any) -> NDArray[Any]:
 
 
 def _from_arrow(column: Any) -> Values:
+    kind = column.type
+    if pa.types.is_primitive(kind):
+        return column.to_numpy(zero_copy_only=False)
     if isinstance(column, pa.Array):
         column = pa.chunked_array([column])
-    kind = column.type
     if pa.types.is_dictionary(kind):
         codes, dictionary = from_dictionary(column)
         return Coded(codes, plain_levels(dictionary.to_pylist()))

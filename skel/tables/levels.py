@@ -60,7 +60,8 @@ def without_marks(numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]
 
 def recode(codes: NDArray[Any], new_codes: Any, n_levels: int) -> NDArray[Any]:
     """Replace each code `c` with `new_codes[c]`, in the narrowest type. MISSING stays."""
-    lookup = np.append(new_codes, MISSING).astype(np.min_scalar_type(-n_levels - 1))
+    lookup = np.empty(len(new_codes) + 1, np.min_scalar_type(-n_levels - 1))
+    lookup[:-1], lookup[-1] = new_codes, MISSING
     return lookup.take(codes)
 
 
@@ -88,10 +89,20 @@ def code_array(values: NDArray[Any]) -> Coded:
     """Code an array of any type by its sorted levels."""
     if values.dtype.kind == "U":
         return code_text(pa.chunked_array([pa.array(values)]))
+    if values.dtype.kind in "iu" and _are_small(values):
+        positions = values.astype(np.intp, copy=False)
+        occurs = np.bincount(positions) > 0
+        numbers = tuple(occurs.nonzero()[0].tolist())
+        return Coded(recode(positions, occurs.cumsum() - 1, len(numbers)), numbers)
     codes, distinct = _factorize(values)
     found = plain_levels(distinct)
     levels = tuple(sorted(set(found), key=sort_key))
     return Coded(recode(codes, _positions(found, levels), len(levels)), levels)
+
+
+def _are_small(whole: NDArray[Any]) -> bool:
+    """Tell whether numbers can be counted in a short array, which is quicker than hashing."""
+    return bool(len(whole) and 0 <= np.bitwise_or.reduce(whole) < _SAMPLE)
 
 
 def _factorize(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CELLS_WORTH_A_FARM = 100_000
-_ROWS_WORTH_A_TASK = 5_000
+ROWS_WORTH_A_TASK = 5_000
 
 
 def local_workers() -> int:
@@ -23,7 +23,7 @@ def local_workers() -> int:
 def each_column(
     work: Callable[[Item], Result], columns: Sequence[Item], n_rows: int
 ) -> list[Result]:
-    small = n_rows < _ROWS_WORTH_A_TASK or n_rows * len(columns) < _CELLS_WORTH_A_FARM
+    small = n_rows < ROWS_WORTH_A_TASK or n_rows * len(columns) < _CELLS_WORTH_A_FARM
     if small or len(columns) < 2 or local_workers() == 1:
         return [work(column) for column in columns]
     return skel.farm(work, batch=1).run(columns)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Final, Literal
+
+from skel.store.readonly import holds_no_arrays
 
 Kind = Literal["numeric", "categorical"]
 Content = Literal["numeric", "categorical", "date"]
@@ -16,6 +18,7 @@ CATEGORICAL: Final = "categorical"
 DATE: Final = "date"
 
 
+@holds_no_arrays
 @dataclass(frozen=True)
 class Column:
     """A column's name and kind. A category's code is its position in `levels`.
@@ -55,4 +58,9 @@ def with_marks(schema: Schema, marks: Sequence[str] | None) -> Schema:
 
 def default_names(n_columns: int) -> list[str]:
     """Name the columns of an array, or of a file with no header."""
-    return [f"x{position}" for position in range(n_columns)]
+    return list(_default_names(n_columns))
+
+
+@lru_cache(maxsize=4)
+def _default_names(n_columns: int) -> tuple[str, ...]:
+    return tuple(f"x{position}" for position in range(n_columns))

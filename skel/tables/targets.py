@@ -54,10 +54,12 @@ def class_array(target: Column) -> NDArray[Any]:
 
 
 def numeric_target(y: Any, n_rows: int) -> tuple[Column, NDArray[np.float64]]:
+    """Return a numeric target's column and its values, which are all present and finite."""
     name, values = _target(y, n_rows)
     numbers = as_numbers(name, values).astype(np.float64, copy=False)
-    _require_present(name, np.isnan(numbers))
-    _require_finite(name, numbers)
+    if np.count_nonzero(np.isfinite(numbers)) < n_rows:
+        _require_present(name, np.isnan(numbers))
+        _require_finite(name, numbers)
     return Column(name), numbers
 
 
@@ -93,7 +95,7 @@ def _target(y: Any, n_rows: int) -> tuple[str, Values]:
 
 
 def _require_present(name: str, missing: NDArray[Any], rows: NDArray[Any] | None = None) -> None:
-    if missing.any():
+    if np.count_nonzero(missing):
         first = missing.argmax() if rows is None else rows[missing.argmax()]
         raise DataError(
             f"the target {name!r} is missing (empty or NaN) in "

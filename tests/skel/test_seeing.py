@@ -77,7 +77,7 @@ def test_a_trace_accounts_for_every_task(runtime, tmp_path):
 
 def test_idle_time_is_charged_to_the_stage_that_was_kept_waiting():
     with skel.threads(2), skel.trace() as trace:
-        pipe(nap, farm(abs))(1)
+        pipe(nap, farm(abs)).run(n for n in [1])  # of unknown length, so a worker gets it
     assert trace.summary().idle.to_dict() == {"nap": 0, "abs": pytest.approx(0.52, abs=0.5)}
 
 

@@ -261,3 +261,20 @@ def test_divide_and_conquer_does_not_recurse_on_depth(runtime):
 def test_bad_arguments_are_refused_at_once(build, message):
     with pytest.raises((TypeError, ValueError), match=message):
         build()
+
+
+def test_a_farms_only_item_stays_in_the_caller_and_two_do_not():
+    def thread(_):
+        return threading.current_thread()
+
+    with skel.threads(2):
+        assert farm(thread)(0) is threading.current_thread()
+        assert threading.current_thread() not in farm(thread).run([0, 1])[:1]
+
+
+def test_each_part_runs_once_whoever_takes_it():
+    runs = []
+    with skel.threads(3):
+        for _ in range(500):
+            skel.map(runs.append)([0, 1, 2])
+    assert sorted(runs) == [0] * 500 + [1] * 500 + [2] * 500

@@ -1,19 +1,18 @@
 """skelmine's entrants: the whole call, with default settings."""
 
-import sys
-
-import timing
-from logistic_goal import Answer
-from rows import Fit
-
 import lasso
+from benchmarks.linear.checks import Answer, Fit
 
 
 def single(data, alphas):
     (alpha,) = alphas
-    grouped = data.groups is not None
-    model = lasso.GroupLasso(alpha, groups=data.groups) if grouped else lasso.Lasso(alpha)
-    model.fit(data.X, data.y)
+    if data.groups is not None:
+        model = lasso.GroupLasso(alpha, groups=data.groups)
+    elif data.l1_ratio < 1:
+        model = lasso.ElasticNet(alpha, l1_ratio=data.l1_ratio)
+    else:
+        model = lasso.Lasso(alpha)
+    model.fit(data.X, data.y, data.weights)
     return [Fit(alpha, model.coef_, model.intercept_)]
 
 
@@ -34,7 +33,3 @@ def logistic(data, goal):
         multi_class="ovr" if goal.ovr else "multinomial",
     )
     return Answer(goal, model.fit(data.X, data.y).coef_, model.intercept_)
-
-
-if __name__ == "__main__":
-    timing.main(sys.modules[__name__], lambda row: [row.ours])

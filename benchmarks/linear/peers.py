@@ -1,17 +1,39 @@
-"""The peers' entrants, each at the settings that suit it best. Runs in the peers' environment."""
+"""The peers' entrants, each at the settings that suit it best.
 
+This runs in the peers' environment. For each line of input, which names a contest and a seed, it
+prints the seconds of the peers that reached the accuracy. One process serves all the contests,
+since skglm compiles again in each.
+"""
+
+import json
+import math
+import os
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
-import timing
-from logistic_goal import Answer
-from rows import Fit
 from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from benchmarks.linear.checks import Answer, Fit
+from benchmarks.linear.rows import CONTESTS
+from benchmarks.race import CORES
+
+NAMES = {
+    "celer_cv": "celer",
+    "lars": "scikit-learn, LARS",
+    "liblinear": "LIBLINEAR",
+    "sklearn": "scikit-learn",
+    "sklearn_cv": "scikit-learn",
+    "sklearn_gram": "scikit-learn, Gram",
+    "sklearn_logistic": "scikit-learn, {solver}",
+}
+SLOW = 3.0  # seconds, beyond which one thread is not tried after two
 
 
 def _fitted(model, data, alpha=None):
-    model.fit(data.X, data.y)
+    model.fit(data.X, data.y, *[data.weights] * (data.weights is not None))
     return [Fit(model.alpha_ if alpha is None else alpha, model.coef_, float(model.intercept_))]
 
 
@@ -19,6 +41,8 @@ def skglm(data, alphas, tol, threads, **settings):
     import skglm
 
     settings |= {"alpha": alphas[0], "tol": tol, "max_iter": 1000}
+    if data.l1_ratio < 1:
+        return _fitted(skglm.ElasticNet(l1_ratio=data.l1_ratio, **settings), data, alphas[0])
     if data.groups is None:
         return _fitted(skglm.Lasso(**settings), data, alphas[0])
     sizes = np.bincount(data.groups)
@@ -35,11 +59,14 @@ def celer(data, alphas, tol, threads, **settings):
 def adelie(data, alphas, tol, threads):
     import adelie
 
-    X = adelie.matrix.sparse(data.X, n_threads=threads) if sparse.issparse(data.X) else data.X
+    if sparse.issparse(data.X):
+        X = adelie.matrix.sparse(data.X.tocsc(), n_threads=threads)
+    else:
+        X = np.asfortranarray(data.X)
     starts = None if data.groups is None else np.unique(data.groups, return_index=True)[1]
     state = adelie.grpnet(
         X,
-        adelie.glm.gaussian(data.y),
+        adelie.glm.gaussian(data.y, data.weights),
         groups=starts,
         lmda_path=alphas,
         tol=tol,
@@ -51,10 +78,14 @@ def adelie(data, alphas, tol, threads):
     return list(map(Fit, alphas, state.betas.toarray(), state.intercepts))
 
 
-def sklearn_gram(data, alphas, tol, threads):
-    from sklearn.linear_model import Lasso
+def sklearn(data, alphas, tol, threads, **settings):
+    from sklearn.linear_model import ElasticNet
 
-    return _fitted(Lasso(alphas[0], tol=tol, precompute=True, copy_X=False), data, alphas[0])
+    settings |= {"l1_ratio": data.l1_ratio, "tol": tol, "copy_X": False}
+    return _fitted(ElasticNet(alphas[0], **settings), data, alphas[0])
+
+
+sklearn_gram = partial(sklearn, precompute=True)
 
 
 def lars(data, alphas, threads):
@@ -125,6 +156,26 @@ def liblinear(data, goal, tol, threads, dual=False):
     return Answer(goal, w[:, : data.X.shape[1]], w[:, -1] * goal.intercept)
 
 
+def seconds_of_peers(name, seed):
+    contest, found = CONTESTS[name], {}
+    data = contest.data(seed)
+    for entrant in contest.peers:
+        peer = NAMES.get(entrant.function, entrant.function).format(**entrant.settings or {})
+        for threads in (CORES, 1):
+            function = partial(globals()[entrant.function], threads=threads)
+            to_beat = min(found.values(), default=math.inf)
+            with threadpool_limits(threads):
+                seconds = contest.seconds(function, entrant, data, to_beat)
+            if seconds < found.get(peer, math.inf):
+                found[peer] = seconds
+            if SLOW < seconds < math.inf:
+                break
+    return found
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    timing.main(sys.modules[__name__], lambda row: row.peers, thread_counts=(2, 1))
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # some peers print from compiled code
+    for line in sys.stdin:
+        print(json.dumps(seconds_of_peers(*json.loads(line))), file=answers, flush=True)

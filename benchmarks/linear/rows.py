@@ -1,93 +1,72 @@
-"""The rows of the benchmark: each a problem, a check of the answer, and who is timed on it.
+"""The linear contests: each a problem, a check of the answer, and the peers that are timed on it.
 
 Both environments import this, so it imports neither skelmine nor a peer.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from logistic_goal import Goal, excess
-from workloads import WORKLOADS, Floats, Workload, alpha_max, lasso_gap
 
-ACCURACY = 1e-6
+from benchmarks.linear.checks import Goal, alpha_max, excess
+from benchmarks.linear.contest import Contest, Entrant
+from benchmarks.linear.workloads import Floats, Workload
 
-
-class Fit(NamedTuple):
-    alpha: float
-    coef: Floats
-    intercept: float
-
-
-class Entrant(NamedTuple):
-    """A function of ours.py or peers.py. A peer's `tol` is tightened until its answer passes."""
-
-    function: str
-    tol: float | None = None
-    settings: dict[str, Any] | None = None
+Contests = dict[str, Contest]
 
 
 def one_alpha(divisor: float, data: Workload) -> Floats:
-    return np.array([alpha_max(data.X, data.y, data.groups) / divisor])
+    return np.array([alpha_max(data) / divisor])
 
 
 def path_alphas(data: Workload) -> Floats:
-    return alpha_max(data.X, data.y) * np.geomspace(1, 0.01, 100)
+    return alpha_max(data) * np.geomspace(1, 0.01, 100)
 
 
-def widest_gap(data: Workload, fits: list[Fit]) -> float:
-    return max(lasso_gap(data.X, data.y, w, b, alpha, data.groups) for alpha, w, b in fits)
+def _single(workload: str, divisor: int, *peers: Entrant) -> Contests:
+    contest = Contest(workload, partial(one_alpha, divisor), Entrant("single"), peers)
+    return {f"{workload}/{divisor}": contest}
 
 
-@dataclass(frozen=True)
-class Row:
-    workload: str
-    table: str  # rows of one table share a geometric mean
-    ask: Callable[[Workload], Any]  # gives the second argument of each entrant
-    ours: Entrant
-    peers: list[Entrant] = field(default_factory=list)  # the fastest counts
-    error: Callable[[Workload, Any], float] = widest_gap  # must be at most ACCURACY
-
-    def data(self, seed: int) -> Workload:
-        return WORKLOADS[self.workload](seed)
+def _path(workload: str, *peers: Entrant) -> Contests:
+    return {f"{workload}/path": Contest(workload, path_alphas, Entrant("path"), peers)}
 
 
-def _single(workload: str, divisor: int, *peers: Entrant, table: str = "lasso") -> dict[str, Row]:
-    row = Row(workload, table, partial(one_alpha, divisor), Entrant("single"), list(peers))
-    return {f"{workload}/{divisor}": row}
+def _cv(workload: str, *peers: Entrant) -> Contests:
+    return {f"{workload}/cv": Contest(workload, path_alphas, Entrant("cv"), peers)}
 
 
-def _path(workload: str, *peers: Entrant) -> dict[str, Row]:
-    return {f"{workload}/path": Row(workload, "lasso", path_alphas, Entrant("path"), list(peers))}
+def _goal(name: str, goal: Goal, *peers: Entrant) -> Contests:
+    workload = name.split("/")[0]
+    return {name: Contest(workload, lambda _: goal, Entrant("logistic"), peers, excess)}
 
 
-def _cv(workload: str, *peers: Entrant) -> dict[str, Row]:
-    return {f"{workload}/cv": Row(workload, "cv", path_alphas, Entrant("cv"), list(peers))}
-
-
-def _logistic(name: str, *peers: Entrant, table: str = "logistic", **kind: bool) -> dict[str, Row]:
-    """A row without an intercept, and one, named with "+b", that has one."""
-
-    def row(goal: Goal) -> Row:
-        # The dual solvers can only penalise an intercept, which is another problem.
-        able = [peer for peer in peers if not (goal.intercept and "dual" in (peer.settings or {}))]
-        return Row(name.split("/")[0], table, lambda _: goal, Entrant("logistic"), able, excess)
-
-    return {name: row(Goal(False, **kind)), f"{name}+b": row(Goal(True, **kind))}
+def _logistic(name: str, *peers: Entrant, **kind: bool) -> Contests:
+    """A contest without an intercept, and one, named with "+b", that has one."""
+    # The dual solvers can only penalise an intercept, which is another problem.
+    primal = [peer for peer in peers if "dual" not in (peer.settings or {})]
+    without = _goal(name, Goal(False, **kind), *peers)
+    return without | _goal(f"{name}+b", Goal(True, **kind), *primal)
 
 
 def _sklearn(solver: str, tol: float, **settings: Any) -> Entrant:
     return Entrant("sklearn_logistic", tol, {"solver": solver, **settings})
 
 
-_RIVALS = Entrant("lars"), Entrant("skglm", 1e-5), Entrant("celer", 1e-7), Entrant("adelie", 1e-13)
+_PLAIN, _GRAM = Entrant("sklearn", 1e-5), Entrant("sklearn_gram", 1e-5)
+_LARS, _ADELIE = Entrant("lars"), Entrant("adelie", 1e-11)
+_SKGLM, _CELER = Entrant("skglm", 1e-4), Entrant("celer", 1e-6)
+_RIVALS = _LARS, _SKGLM, _CELER, _ADELIE
 _CV_RIVALS = Entrant("sklearn_cv", 3e-7), Entrant("celer_cv", 3e-7)
+_NEWTON, _LBFGS = _sklearn("newton-cholesky", 1e-2), _sklearn("lbfgs", 1e-3)
+_NEWTON_CG, _LIBLINEAR = _sklearn("newton-cg", 1e-3), Entrant("liblinear", 1e-2)
+_SMOOTH_RIVALS = _NEWTON, _LBFGS, _NEWTON_CG
+_L2, _L1 = Goal(True), Goal(True, l1=True)
 
-ROWS: dict[str, Row] = {
+# In LASSO and LOGISTIC, each peer and its first tolerance come from a wider search.
+LASSO: Contests = {
     **_single("sd1", 20, Entrant("skglm", 3e-8)),
     **_single("sd1", 100, Entrant("skglm", 1e-8, {"p0": 1000})),
     **_path("sd1", Entrant("adelie", 1e-14)),
@@ -105,13 +84,8 @@ ROWS: dict[str, Row] = {
     **_single("gd1", 100, Entrant("adelie", 3e-15)),
     **_single("gd4", 20, Entrant("skglm", 1e-7)),
     **_single("gd4", 100, Entrant("skglm", 1e-7)),
-    **_single("equi_0.5", 100, *_RIVALS, table="correlated"),
-    # LARS leads on the row above, and unlike coordinate descent is not slowed by more correlation.
-    **_single("equi_0.9", 100, Entrant("lars"), table="correlated"),
-    **_single("auto_0.99", 100, Entrant("lars"), table="correlated"),
-    **_cv("small_dense", *_CV_RIVALS),
-    **_cv("small_sparse", *_CV_RIVALS),
-    **_cv("tall", _CV_RIVALS[0]),  # celer has no Gram solver, and takes minutes
+}
+LOGISTIC: Contests = {
     **_logistic(
         "text/l2",
         _sklearn("liblinear", 1e-9, dual=True, max_iter=6),
@@ -127,6 +101,44 @@ ROWS: dict[str, Row] = {
         Entrant("liblinear", 3e-3),
         ovr=True,
     ),
-    **_logistic("text/multicore", Entrant("liblinear", 3e-3), table="multicore LIBLINEAR"),
-    **_logistic("covtype/multicore", Entrant("liblinear", 1e-5), table="multicore LIBLINEAR"),
 }
+MORE_LASSO: Contests = {
+    **_single("equi_0.5", 100, *_RIVALS),
+    # LARS leads on the row above, and unlike coordinate descent is not slowed by more correlation.
+    **_single("equi_0.9", 100, Entrant("lars")),
+    **_single("auto_0.99", 100, Entrant("lars")),
+    **_cv("small_dense", *_CV_RIVALS),
+    **_cv("small_sparse", *_CV_RIVALS),
+    **_cv("tall", _CV_RIVALS[0]),  # celer has no Gram solver, and takes minutes
+    **_single("50 x 10", 30, _PLAIN, _GRAM, *_RIVALS),
+    **_single("442 x 10", 30, _PLAIN, _GRAM, *_RIVALS),
+    **_single("100 x 500", 30, _PLAIN, *_RIVALS),
+    **_path("442 x 10", _LARS, _ADELIE),
+    **_cv("442 x 10", *_CV_RIVALS),
+    **_single("2,500 x 1,200", 300, _GRAM, _PLAIN, _SKGLM, _CELER, _ADELIE),
+    **_single("2,500 x 1,200, by columns", 300, _PLAIN, _GRAM, _SKGLM, _CELER, _ADELIE),
+    **_single("2,500 x 1,200, float32", 300, _GRAM, _PLAIN, _SKGLM, _CELER),
+    **_path("5,000 x 500", _LARS, _ADELIE),
+    **_cv("5,000 x 500", _CV_RIVALS[0]),
+    **_single("400,000 x 40", 50, _GRAM, _LARS),
+    **_single("800 x 6,000, weights", 30, _ADELIE, _PLAIN),
+    **_single("800 x 6,000, elastic net", 30, _SKGLM, _PLAIN),
+    **_single("30,000 x 8,000, CSR", 50, _SKGLM, _PLAIN, _ADELIE),
+    **_single("1,500 x 3,000, uneven groups", 30, _ADELIE, _SKGLM),
+}
+MORE_LOGISTIC: Contests = {
+    **_logistic("text/multicore", Entrant("liblinear", 3e-3)),
+    **_logistic("covtype/multicore", Entrant("liblinear", 1e-5)),
+    **_goal("100 x 5, 2 classes/l2", _L2, _LIBLINEAR, *_SMOOTH_RIVALS),
+    **_goal("150 x 4, 3 classes/l2", _L2, *_SMOOTH_RIVALS),
+    **_goal("569 x 30, 2 classes/l2", _L2, _LIBLINEAR, *_SMOOTH_RIVALS),
+    **_goal("569 x 30, 2 classes/l1", _L1, _LIBLINEAR),
+    **_goal("600 x 15,000, 2 classes/l2", _L2, _LBFGS, _NEWTON_CG, _LIBLINEAR),
+    **_goal("15,000 x 300, 2 classes/l1", _L1, _LIBLINEAR),
+    **_goal("15,000 x 40, 100 classes/l2", _L2, _NEWTON_CG, _LBFGS),
+    **_goal("80,000 x 60, 2 classes/l2", _L2, *_SMOOTH_RIVALS),
+    **_goal("80,000 x 60, by columns/l2", _L2, *_SMOOTH_RIVALS),
+    **_goal("80,000 x 60, float32/l2", _L2, *_SMOOTH_RIVALS),
+    **_goal("30,000 documents, CSC/l2", _L2, _LBFGS, _NEWTON_CG, _LIBLINEAR),
+}
+CONTESTS = LASSO | LOGISTIC | MORE_LASSO | MORE_LOGISTIC

@@ -1,7 +1,7 @@
 """Time logistic regression on a Dask array beside dask-ml, on the same two worker processes.
 
     pip install dask-ml
-    python benchmarks/linear/cluster.py [SOLVER ...]
+    python -m benchmarks.studies.dask_ml_peer [SOLVER ...]
 
 The array is on the workers before either clock starts. dask-ml's `tol` is tightened, and the count
 of iterations raised, until its objective is within 1e-6 of the optimum or a fit takes too long.
@@ -15,11 +15,11 @@ import dask.array as da
 import numpy as np
 from dask_ml import linear_model
 from distributed import Client, wait
-from logistic_goal import Answer, Goal, excess
-from rows import ACCURACY
-from workloads import Workload, covtype
 
 import lasso
+from benchmarks.linear.checks import Answer, Goal, excess
+from benchmarks.linear.contest import ACCURACY
+from benchmarks.linear.workloads import Workload, covtype
 
 TOO_LONG = 5.0  # seconds
 

@@ -1,6 +1,6 @@
 """Fit C4.5 to a folder of Parquet files on two workers of 1 GB, and compare with a fit in memory.
 
-    python benchmarks/partitioned_tree.py FOLDER [--millions 30] [--only memory|workers|killed]
+    python -m benchmarks.studies.partitioned_tree FOLDER [--millions 30] [--only WAY]
 
 The files and the models are kept in FOLDER. Each fit has a process of its own, so that the
 caller's peak memory is that fit's alone.
@@ -20,10 +20,10 @@ from pathlib import Path
 
 import dask.dataframe as dd
 import pandas as pd
-from agrawal import agrawal
 
 import c45
 import skel
+from benchmarks.agrawal import agrawal
 
 WAYS = ("memory", "workers", "killed")
 
@@ -69,7 +69,9 @@ def main() -> None:
     if args.only is None:
         print("| Fit | s | caller's peak, MB | nodes | same file as in memory |")
         for way in WAYS:
-            subprocess.run([sys.executable, *sys.argv, "--only", way], check=True)
+            subprocess.run(
+                [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--only", way], check=True
+            )
         return
 
     model, seconds = fit(args.only, files)

@@ -1,4 +1,4 @@
-"""Coordinate updates on two cores: python benchmarks/fixed_points.py [TABLE ...]
+"""Coordinate updates on two cores: python -m benchmarks.studies.fixed_points [TABLE ...]
 
 The tables are sweeps, threads, stalls, staleness and estimators. `staleness` also draws the plot
 of docs/fixed-points.md. Every gap is computed here, from the answer alone.
@@ -20,7 +20,7 @@ from lasso import fixedpoint as fp
 from lasso.fixedpoint.operators import Pace
 
 GAP = 1e-6
-PLOT = Path(__file__).parent.parent / "docs" / "staleness.png"
+PLOT = Path(__file__).parents[2] / "docs" / "staleness.png"
 
 
 class SparseLasso:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import dask.dataframe as dd
 import numpy as np
-from tree_tables import gaussian
 
 import c45
 import lasso
 import skel
+from benchmarks.tables import gaussian
 
 ROWS, COLUMNS, LARGE = 400_000, 8, 60_000
 SAMPLES, FEATURES = 2_000, 20_000
@@ -30,7 +30,7 @@ def large_nodes(tree: dict) -> tuple[int, float]:
 
 
 def tree(cluster: skel.Runtime) -> str:
-    table = dd.from_pandas(gaussian(ROWS, COLUMNS, 2), npartitions=4)
+    table = dd.from_pandas(gaussian(ROWS, 0, COLUMNS), npartitions=4)
     model = c45.C45Classifier(prune=False, parallel_cases=LARGE)
     before = sent(cluster)
     with skel.trace() as trace:

@@ -1,6 +1,6 @@
 """Time and peak memory of `c45 predict` and `lasso predict`, as whole processes, by file size.
 
-python benchmarks/streaming.py 2 20    # millions of rows
+python -m benchmarks.studies.streaming 2 20    # millions of rows
 """
 
 from __future__ import annotations
@@ -13,8 +13,9 @@ import time
 from pathlib import Path
 
 import pyarrow as pa
-from agrawal import agrawal
 from pyarrow import parquet
+
+from benchmarks.agrawal import agrawal
 
 _ROWS = 250_000  # that are generated, and then repeated
 

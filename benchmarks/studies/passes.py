@@ -1,15 +1,15 @@
 """Time one Hessian product of the text problem: fused, and as two separate products.
 
-python benchmarks/linear/passes.py
+python -m benchmarks.studies.passes
 """
 
 import timeit
 from functools import partial
 
 import numpy as np
-from workloads import text
 
 import skel
+from benchmarks.linear.workloads import text
 from lasso.dataset import Dataset
 from lasso.designs import correlate, join
 from lasso.designs.tiles import multiply

@@ -1,7 +1,7 @@
 """The lasso on a matrix that is never whole: its column blocks are generated for every pass.
 
-    python benchmarks/linear/wide.py --density 0.2    # 5,000 x 1,000,000: 12 GB as CSC
-    python benchmarks/linear/wide.py --density 1      # 40 GB
+    python -m benchmarks.studies.wide --density 0.2    # 5,000 x 1,000,000: 12 GB as CSC
+    python -m benchmarks.studies.wide --density 1      # 40 GB
 
 The entries, the true coefficients and the noise are drawn as `workloads.sparse_regression` draws
 them, but each block has a seed of its own. `--check` certifies the gap again, in plain numpy.

@@ -1,0 +1,1 @@
+"""Timings of skelmine beside its peers: `python -m benchmarks --help`."""

@@ -6,11 +6,13 @@ import copy
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 import skel
 from lasso.arrays import Floats
 from lasso.fixedpoint.inputs import positive
 from lasso.fixedpoint.operators import Operator
-from lasso.fixedpoint.proximal import common_size, prox_of, step_for
+from lasso.fixedpoint.proximal import Proximal, common_size, prox_of
 from lasso.fixedpoint.smooth import Smooth
 from lasso.penalties import L1
 from skel import even_runs, require_count
@@ -31,18 +33,24 @@ def consensus_admm(
         f = [f.of_rows(slice(run.start, run.stop)) for run in runs]
     elif parts is not None or not f:
         raise ValueError("give a list of functions that is not empty, or one function and parts")
-    step = step_for(f, None if rho is None else 1 / positive("rho", rho))
+    step = None if rho is None else 1 / positive("rho", rho)
     return _Consensus(f, L1(0.0) if g is None else g, step)
 
 
-class _Consensus(Operator):
+class _Consensus(Proximal):
     """Block `k` is the consensus plus function `k`'s scaled multiplier. The cache is their mean."""
 
-    def __init__(self, functions: Sequence[Any], g: Any, step: float) -> None:
-        size = common_size([*functions, g], None)
-        super().__init__(size * len(functions), size)
-        self._own = {k: prox_of(f, size, step) for k, f in enumerate(functions)}
-        self._agree = prox_of(g, size, step / len(functions))
+    def __init__(self, functions: Sequence[Any], g: Any, step: float | None) -> None:
+        self._g, self._width = g, common_size([*functions, g], None)
+        Operator.__init__(self, self._width * len(functions), self._width)
+        super().__init__(functions, step)
+
+    def _make_maps(self) -> None:
+        self._own = {k: prox_of(f, self._width, self._step) for k, f in enumerate(self._functions)}
+        self._agree = prox_of(self._g, self._width, self._step / self.n_blocks)
+
+    def _anchor(self, x: Floats) -> Floats:
+        return np.tile(self.solution(x), self.n_blocks)
 
     def cache(self, x: Floats) -> Floats:
         return x.reshape(self.n_blocks, -1).mean(axis=0)
@@ -59,5 +67,5 @@ class _Consensus(Operator):
 
     def part(self, blocks: range) -> Operator:
         part = copy.copy(self)
-        part._own = {k: self._own[k] for k in blocks}
+        part._functions, part._own = (), {k: self._own[k] for k in blocks}
         return part

@@ -79,7 +79,7 @@ class ForwardBackward(Operator):
         self._loss = None if f.is_quadratic else f.loss
         self._is_adaptive = step is None
         self.bounds, groups = _blocks(penalty, block_size, free)
-        curvatures = self._block_curvatures()
+        self._curvatures = curvatures = self._block_curvatures()
         self._scales = np.sqrt(np.repeat(np.abs(curvatures), np.diff(self.bounds)))
         steps = 1 / curvatures if step is None else np.full(self.n_blocks, step)
         self._layout = Layout(self.bounds, groups, steps)
@@ -112,6 +112,13 @@ class ForwardBackward(Operator):
             v = times_hessian(v / (growth * self._scales)) / self._scales
             growth = float(np.linalg.norm(v)) or 1.0
         return max(growth, 1.0)
+
+    def standard(self) -> Operator:
+        if self._is_adaptive:
+            return self
+        twin = copy.copy(self)
+        twin._is_adaptive, twin._layout = True, self._layout._replace(steps=1 / self._curvatures)
+        return twin
 
     def cache(self, x: Floats) -> Floats:
         return self._f.cache(self._columns.lines.combine(x))

@@ -69,6 +69,14 @@ class Operator:
         """Give the answer that a fixed point stands for."""
         return x
 
+    def standard(self) -> Operator:
+        """Give the same scheme at its default step. Its residual decides when a run has ended."""
+        return self
+
+    def as_standard(self, x: Floats) -> Floats:
+        """Give the iterate of `standard()` that stands for the same answer as `x`."""
+        return x
+
     def objection(self, x: Floats, slack: float) -> str | None:
         """Say why a fixed point is no answer, if it misses one by more than `slack`."""
         return None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +13,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from lasso.arrays import Floats, Matrix
 from lasso.fixedpoint.inputs import positive, sized
+from lasso.fixedpoint.operators import Operator
 from lasso.fixedpoint.smooth import Smooth, dense
 from lasso.penalties import Penalty
 
@@ -133,9 +136,32 @@ def common_size(functions: Any, size: int | None) -> int:
     return int(sizes.pop())  # type: ignore[arg-type]
 
 
-def step_for(functions: Any, step: float | None) -> float:
-    """Check a step or, by default, give the inverse of the smooth functions' mean curvature."""
-    if step is not None:
-        return positive("step", step)
-    curvatures = [f.diagonal().mean() for f in functions if isinstance(f, Smooth)]
-    return 1 / float(np.mean(curvatures)) if any(curvatures) else 1.0
+class Proximal(Operator):
+    """An operator that is made of proximal maps, which all depend on one step."""
+
+    def __init__(self, functions: Sequence[Any], step: float | None, scale: float = 1.0) -> None:
+        """The default step is `scale` over the smooth functions' mean curvature."""
+        curvatures = [f.diagonal().mean() for f in functions if isinstance(f, Smooth)]
+        self._default = scale / float(np.mean(curvatures)) if any(curvatures) else scale
+        self._step = self._default if step is None else positive("step", step)
+        self._functions = functions
+        self._make_maps()
+
+    def _make_maps(self) -> None:
+        raise NotImplementedError
+
+    def _anchor(self, x: Floats) -> Floats:
+        """An iterate is this, plus the step times a subgradient."""
+        return x
+
+    def standard(self) -> Operator:
+        if self._step == self._default:
+            return self
+        twin = copy.copy(self)
+        twin._step = self._default
+        twin._make_maps()
+        return twin
+
+    def as_standard(self, x: Floats) -> Floats:
+        anchor = self._anchor(x)
+        return anchor + (x - anchor) * (self._default / self._step)

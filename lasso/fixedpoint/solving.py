@@ -10,6 +10,7 @@ from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
+from scipy.linalg import norm
 
 import skel
 from lasso.arrays import Floats
@@ -22,6 +23,9 @@ from lasso.fixedpoint.watch import Point, Watch
 from lasso.threads import single_threaded_blas
 
 Callback = Callable[[Floats, Check], object]
+
+_HORIZON = 1_000_000  # sweeps
+_EVEN = 1e-3  # the share by which a residual may differ and still count as the same
 
 
 def solve(
@@ -50,7 +54,7 @@ def solve(
             runtime.
         staleness: In "async", the most rounds that an agent may be ahead; None for no bound.
         eta: The relaxation, in (0, 1]. The default suits the operator.
-        tol: Stop once `|x - Tx|` is this share of what it is at zero.
+        tol: Stop once `|x - Tx|` is this share of what it is at zero, both at the default step.
         max_iter: The most sweeps, each of as many updates as there are blocks.
         batch: Blocks in a round, over all agents: by default all, or a quarter for "greedy".
         check_every: Sweeps between checks. By default it follows the rate of progress.
@@ -83,6 +87,7 @@ class _Search:
     ) -> None:
         self._started = time.perf_counter()
         self._operator, self._settings, self._callback = operator, settings, callback
+        self._standard = operator.standard()
         self._team, self._history = Team(operator, settings), History()
         first = self._check(operator.feasible(start))
         if not first.is_finite:
@@ -94,51 +99,82 @@ class _Search:
         watch, settings = self._watch, self._settings
         while not watch.has_converged:
             if watch.sweeps >= settings.max_iter:
-                return self._result(watch.best, "it has reached max_iter")
+                return self._failure("it has reached max_iter")
+            last, pace = watch.point, self._team.pace(watch.caution)
+            sweeps = min(settings.check_every or watch.leg, settings.max_iter - watch.sweeps)
+            point = self._check(self._team.advance(last.x, last.cache, sweeps, pace))
+            watch.judge(point, sweeps)
+            self._record(point, pace.share)
+            if watch.has_converged:
+                break
+            if self._drifts(last, watch.point, sweeps, pace.share):
+                return self._failure("there is no fixed point, or the step is far too short")
             if reason := watch.reason_to_give_up():
-                return self._result(watch.best, reason)
-            self._leg(min(settings.check_every or watch.leg, settings.max_iter - watch.sweeps))
-        point = watch.point
-        slack = math.sqrt(max(settings.tol, 1e-16)) * watch.unit
-        # A relaxed update only ever approaches a zero.
-        exact = point._replace(x=np.where(point.image == 0, 0.0, point.x))
-        return self._result(exact, self._operator.objection(point.x, slack))
-
-    def _leg(self, sweeps: int) -> None:
-        last, pace = self._watch.point, self._team.pace(self._watch.caution)
-        point = self._check(self._team.advance(last.x, last.cache, sweeps, pace))
-        self._watch.judge(point, sweeps)
-        self._record(point, pace.share)
+                return self._failure(reason)
+        return self._success(watch.point)
 
     def _check(self, x: Floats) -> Point:
         """Trust nothing that the agents kept: compute the cache and the residual afresh."""
         operator = self._operator
         if not np.isfinite(x).all():
-            return Point(x, x, x, math.inf, None)
+            return Point(x, x, x, math.inf, None, math.inf)
         cache = operator.cache(x)
         image = self._team.image(x, cache)
-        distance = float(np.linalg.norm(operator.weigh(image - x)))
-        return Point(x, cache, image, distance, operator.objective(x, cache))
+        error = distance = self._length(image - x)
+        if self._standard is not operator:
+            error = self._error(operator.as_standard(x))
+        return Point(x, cache, image, distance, operator.objective(x, cache), error)
+
+    def _length(self, change: Floats) -> float:
+        return float(norm(self._operator.weigh(change), check_finite=False))  # cannot underflow
+
+    def _error(self, standard_x: Floats) -> float:
+        return self._length(self._standard(standard_x) - standard_x)
 
     def _unit(self, first: Point) -> float:
         """Give the length that `tol` is a share of. A good start must not make it any harder."""
-        if self._settings.from_start:
-            return first.distance or 1.0
         zero = self._operator.feasible(np.zeros_like(first.x))
-        origin = first if np.array_equal(zero, first.x) else self._check(zero)
-        return origin.distance if 0 < origin.distance < math.inf else first.distance or 1.0
+        is_known = self._standard is self._operator and np.array_equal(zero, first.x)
+        unit = first.error if is_known or self._settings.from_start else self._error(zero)
+        return unit if 0 < unit < math.inf else first.error or 1.0
+
+    def _drifts(self, last: Point, point: Point, sweeps: int, share: float) -> bool:
+        """Whether the iterate moves so evenly that, far ahead, its residual is still the same."""
+        move, slack = point.x - last.x, _EVEN * point.distance
+        is_even = abs(point.distance - last.distance) <= slack
+        if not (is_even and self._length(move) >= share * point.distance):  # or it goes round
+            return False
+        reach = max(self._settings.max_iter, _HORIZON) / sweeps
+        ahead = self._check(self._operator.feasible(point.x + reach * move))
+        return self._length((ahead.image - ahead.x) - (point.image - point.x)) <= slack
 
     def _record(self, point: Point, step: float) -> None:
         watch, seconds = self._watch, time.perf_counter() - self._started
-        residual = point.distance / watch.unit if point.is_finite else math.inf
+        residual = point.error / watch.unit if point.is_finite else math.inf
         check = Check(watch.sweeps, seconds, residual, point.objective, step, self._team.delay)
         self._history.append(check)
         if self._callback is not None:
             self._callback(self._operator.solution(watch.point.x.copy()), check)
 
-    def _result(self, point: Point, failure: str | None) -> Result:
-        team, sweeps, residual = self._team, self._watch.sweeps, point.distance / self._watch.unit
+    def _success(self, point: Point) -> Result:
+        """Give the answer that the check has vouched for, unless something speaks against it."""
+        standard, x, image = self._standard, point.x, point.image
+        if standard is not self._operator:
+            image = standard(x := self._operator.as_standard(x))
+        slack = math.sqrt(max(self._settings.tol, 1e-16)) * self._watch.unit
+        failure = standard.objection(x, slack)
+        if self._length(np.spacing(x)) > slack:
+            failure = "x is so large, or the step so short, that rounding hides the residual"
+        exact = np.where(image == 0, 0.0, x)  # a relaxed update only ever approaches a zero
+        return self._result(standard.solution(exact), point, failure)
+
+    def _failure(self, reason: str) -> Result:
+        best = self._watch.best
+        return self._result(self._operator.solution(best.x), best, reason)
+
+    def _result(self, solution: Floats, point: Point, failure: str | None) -> Result:
+        team, sweeps, residual = self._team, self._watch.sweeps, point.error / self._watch.unit
         state = f"the residual is {residual:.2g} after {sweeps:,} sweeps"
         message = f"did not converge, as {failure}; {state}" if failure else f"converged: {state}"
-        answer = self._operator.solution(point.x), not failure, message, residual, sweeps, point.x
+        answer = solution, not failure, message, residual, sweeps, point.x
         return Result(*answer, self._history, team.delays, team.lags, team.restarts)

@@ -7,21 +7,22 @@ several blocks only where one costs less than the whole.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from lasso.arrays import Floats, Indices
+from lasso.arrays import Floats, Indices, Matrix
 from lasso.fixedpoint.inputs import by_columns, positive
 from lasso.fixedpoint.operators import Operator
 from lasso.fixedpoint.proximal import (
     EVERYTHING,
     Minimiser,
     Prox,
+    Proximal,
     common_size,
     minimiser,
     prox_of,
-    step_for,
 )
 from lasso.fixedpoint.smooth import Smooth
 
@@ -33,14 +34,14 @@ def resolvent(
     f: Any, step: float | None = None, *, size: int | None = None, block_size: int | None = None
 ) -> Operator:
     """Minimise `f` by the proximal point method, `Tx = prox(x)`."""
-    return _Chain(_maps([f], size, step), block_size)
+    return _Chain([f], step, size, block_size)
 
 
 def reflection(
     f: Any, step: float | None = None, *, size: int | None = None, block_size: int | None = None
 ) -> Operator:
     """Minimise `f` by `Tx = 2 prox(x) - x`. That need not contract, so eta defaults to 0.9."""
-    return _Reflections(_maps([f], size, step), block_size, 1.0)
+    return _Reflections([f], step, size, block_size)
 
 
 def alternating_projections(
@@ -49,7 +50,7 @@ def alternating_projections(
     """Find a point in all of some convex sets, by projecting on each in turn."""
     if not sets:
         raise TypeError("alternating_projections needs at least one set")
-    return _Projections(_maps(sets, size, 1.0), block_size)
+    return _Projections(sets, None, size, block_size)
 
 
 def peaceman_rachford(
@@ -61,7 +62,7 @@ def peaceman_rachford(
     block_size: int | None = None,
 ) -> Operator:
     """Minimise `f + g` by reflecting in `g` and then in `f`. Eta defaults to 0.9."""
-    return _Reflections(_maps([g, f], size, step), block_size, 1.0)
+    return _Reflections([g, f], step, size, block_size)
 
 
 def douglas_rachford(
@@ -73,7 +74,7 @@ def douglas_rachford(
     block_size: int | None = None,
 ) -> Operator:
     """Minimise `f + g` by going half of Peaceman-Rachford's way. The answer is `g`'s prox."""
-    return _Reflections(_maps([g, f], size, step), block_size, 0.5)
+    return _Averaged([g, f], step, size, block_size)
 
 
 def admm(
@@ -98,24 +99,26 @@ def admm(
     D = by_columns("D", D)
     if D.shape[1] != f.size:
         raise ValueError(f"D has {D.shape[1]} columns, but f has {f.size} coordinates")
-    step = step or step_for([f], None) * (float((D * D).sum()) / f.size or 1.0)
-    split = prox_of(g, common_size([g], D.shape[0]), step)
-    return _Admm([split, _Image(minimiser(f, step, D))], block_size, 0.5)
+    return _Admm(f, g, D, step, block_size)
 
 
-def _maps(functions: Any, size: int | None, step: float | None) -> list[Prox]:
-    size, step = common_size(functions, size), step_for(functions, step)
-    return [prox_of(f, size, step) for f in functions]
-
-
-class _Chain(Operator):
+class _Chain(Proximal):
     """Applies maps in turn. Only the last one is cut down to a block."""
 
-    def __init__(self, maps: list[Prox], block_size: int | None) -> None:
-        size = maps[0].size
-        default = max(-(-size // _BLOCKS), _LEAST_BLOCK) if maps[-1].by_spans else size
-        super().__init__(size, default if block_size is None else block_size)
-        self._maps = maps
+    def __init__(
+        self,
+        functions: Sequence[Any],
+        step: float | None,
+        size: int | None,
+        block_size: int | None,
+    ) -> None:
+        self._width = size = common_size(functions, size)
+        super().__init__(functions, step)
+        default = max(-(-size // _BLOCKS), _LEAST_BLOCK) if self._maps[-1].by_spans else size
+        Operator.__init__(self, size, default if block_size is None else block_size)
+
+    def _make_maps(self) -> None:
+        self._maps = [prox_of(f, self._width, self._step) for f in self._functions]
 
     def block(self, k: int, x: Floats, cache: Floats) -> Floats:
         return self._at(x, self.span(k))
@@ -141,21 +144,24 @@ class _Projections(_Chain):
 
 
 class _Reflections(_Chain):
-    """Goes `share` of the way to the point's reflection in each map in turn."""
+    """Goes `_share` of the way to the point's reflection in each map in turn."""
 
-    def __init__(self, maps: list[Prox], block_size: int | None, share: float) -> None:
-        super().__init__(maps, block_size)
-        self._share = share
-        self.relaxation = 0.9 if share == 1 else 1.0
+    relaxation, _share = 0.9, 1.0
 
-    def solution(self, x: Floats) -> Floats:
+    def _anchor(self, x: Floats) -> Floats:
         return self._maps[0](x)
+
+    solution = _anchor
 
     def _at(self, x: Floats, span: slice) -> Floats:
         v = x
         for prox in self._maps[:-1]:
             v = 2 * prox(v) - v
         return x[span] + self._share * (2 * self._maps[-1](v, span) - v[span] - x[span])
+
+
+class _Averaged(_Reflections):
+    relaxation, _share = 1.0, 0.5
 
 
 class _Image(Prox):
@@ -168,7 +174,18 @@ class _Image(Prox):
         return (self.f.D @ self.f(v))[span]
 
 
-class _Admm(_Reflections):
+class _Admm(_Averaged):
+    def __init__(
+        self, f: Smooth, g: Any, D: Matrix, step: float | None, block_size: int | None
+    ) -> None:
+        self._g, self._D, size = g, D, common_size([g], D.shape[0])
+        Operator.__init__(self, size, size if block_size is None else block_size)
+        Proximal.__init__(self, [f], step, scale=float((D * D).sum()) / f.size or 1.0)
+
+    def _make_maps(self) -> None:
+        image = _Image(minimiser(self._functions[0], self._step, self._D))
+        self._maps = [prox_of(self._g, self.size, self._step), image]
+
     def solution(self, x: Floats) -> Floats:
         split, image = self._maps
         return image.f(2 * split(x) - x)

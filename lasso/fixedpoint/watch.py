@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from lasso.arrays import Floats
 
 _GROWTH = 10.0  # of the residual, that counts as divergence where there is no objective
+_RUNAWAY = 1e12  # growth that no convex objective allows while it falls
 _ROUNDING = 1e-11  # of the objective
 _MOST_RETREATS = 60
 _PATIENCE = 6  # checks without progress
@@ -26,10 +25,11 @@ class Point(NamedTuple):
     image: Floats
     distance: float  # from its image
     objective: float | None
+    error: float  # that distance at the operator's default step, which a given step cannot fake
 
     @property
     def is_finite(self) -> bool:
-        return math.isfinite(self.distance) and math.isfinite(self.objective or 0.0)
+        return math.isfinite(self.distance + self.error) and math.isfinite(self.objective or 0.0)
 
 
 class Watch:
@@ -38,17 +38,19 @@ class Watch:
         self.unit, self.sweeps, self.caution = unit, 0, 1.0
         self._goal, self._first_objective = tol * unit, abs(start.objective or 0.0)
         self._retreats = self._idle = self._last_progress = 0
-        self._least_distance = start.distance
+        self._least_distance, self._runaway = start.distance, _RUNAWAY * max(start.error, unit)
         self.leg = _FIRST_LEG
 
     @property
     def has_converged(self) -> bool:
-        return self.point.distance <= self._goal
+        return self.point.error <= self._goal
 
     def reason_to_give_up(self) -> str | None:
         if self._retreats > _MOST_RETREATS:
             return "it diverges however short the step"
-        if self._idle > _PATIENCE and self._least_distance < _FLOOR * self.unit:
+        if self.point.objective is not None and self.point.error > self._runaway:
+            return "the objective falls without bound"
+        if self._idle > _PATIENCE and self.best.error < _FLOOR * self.unit:
             return "only rounding error is left"
         if self.sweeps - self._last_progress > max(_LONG_STALL, self._last_progress):
             return "it has stopped making progress, so there may be no fixed point"
@@ -60,7 +62,7 @@ class Watch:
             self._retreats += 1
             self.point, self.caution, self.leg = self.best, self.caution / 2, _FIRST_LEG
             return
-        self.leg = self._next_leg(point.distance / self.point.distance, point.distance, sweeps)
+        self.leg = self._next_leg(point.error / self.point.error, point.error, sweeps)
         self.point = point
         descends = self._rise(point) < -1e-3 * _ROUNDING
         if descends or point.distance < (1 - 1e-6) * self._least_distance:
@@ -77,7 +79,7 @@ class Watch:
         # Some iterations grow before they shrink, whatever the step, so the allowance grows too.
         grows = point.distance > _GROWTH * 1.5**self._retreats * self._least_distance
         if point.objective is None:
-            return grows and point.distance > _FLOOR * self.unit
+            return grows and point.error > _FLOOR * self.unit
         return self._rise(point) > _ROUNDING
 
     def _rise(self, point: Point) -> float:
@@ -86,10 +88,10 @@ class Watch:
         size = max(self._first_objective, abs(self.best.objective), 1e-300)
         return (point.objective - self.best.objective) / size
 
-    def _next_leg(self, ratio: float, distance: float, sweeps: int) -> int:
+    def _next_leg(self, ratio: float, error: float, sweeps: int) -> int:
         """The sweeps that should reach the goal at this rate, but at most twice those so far."""
         longest = min(2 * self.sweeps, _LONGEST_LEG)
-        if not (0 < ratio < 1 and 0 < self._goal < distance):
+        if not (0 < ratio < 1 and 0 < self._goal < error):
             return longest
-        needed = sweeps * math.log(self._goal / distance) / math.log(ratio)
-        return int(np.clip(math.ceil(needed), max(2, self.sweeps // 32), None).clip(max=longest))
+        needed = sweeps * math.log(self._goal / error) / math.log(ratio)
+        return min(max(math.ceil(needed), 2, self.sweeps // 32), longest)

@@ -192,6 +192,56 @@ def test_a_run_that_does_not_converge_says_so(operator):
     assert not result.converged and np.isfinite(result.x).all()
 
 
+BOX = fp.Box(0.1, 0.8)
+WITH_A_STEP = {
+    "forward-backward": lambda step: fp.forward_backward(squares, BOX, step),
+    "douglas-rachford": lambda step: fp.douglas_rachford(squares, BOX, step),
+    "peaceman-rachford": lambda step: fp.peaceman_rachford(squares, BOX, step),
+    "admm": lambda step: fp.admm(squares, BOX, np.eye(20), rho=1 / step),
+    "consensus": lambda step: fp.consensus_admm(squares, BOX, rho=1 / step, parts=2),
+    "descent": lambda step: fp.gradient_descent(squares, step),
+    "resolvent": lambda step: fp.resolvent(squares, step),
+    "reflection": lambda step: fp.reflection(squares, step),
+}
+
+
+@pytest.mark.filterwarnings("ignore::lasso.fixedpoint.NotConverged")
+@pytest.mark.parametrize("step", [1e-300, 1e-30, 1e-12, 0.008, 0.025, 1e12])
+@pytest.mark.parametrize("name", WITH_A_STEP)
+def test_no_step_can_fake_convergence(name, step):
+    bounds = (0.1, 0.8) if name in list(WITH_A_STEP)[:5] else (-np.inf, np.inf)
+    expected, operator = optimize.lsq_linear(A, b, bounds, "bvls").x, WITH_A_STEP[name](step)
+    for start in (0.0, 0.5):
+        result = fp.solve(operator, np.full(operator.size, start), max_iter=300)
+        assert result.converged == np.allclose(result.x, expected, atol=1e-6)
+        assert result.converged or step not in (0.008, 0.025)
+
+
+def test_rounding_cannot_fake_convergence():
+    creeping = fp.coordinatewise(lambda i, x, cache: x[i] + 1e-30 * (2 - x[i]), 3)
+    for operator, start in (creeping, np.ones(3)), (Affine(np.eye(2), [1, 1]), [1e20, 1e20]):
+        with pytest.warns(fp.NotConverged, match="rounding hides"):
+            assert not fp.solve(operator, start).converged
+
+
+@pytest.mark.parametrize("mode", ["serial", "sync", "async"])
+@pytest.mark.parametrize(
+    "operator",
+    [
+        fp.gradient_descent(fp.Quadratic([[1, 1], [1, 1]], [1, 0])),
+        fp.gradient_descent(fp.Quadratic([[1, 2], [2, 1]], [1, 0])),
+        fp.forward_backward(fp.Quadratic(A[:5].T @ A[:5], b[:20]), fp.L1(0.01)),
+        fp.douglas_rachford(fp.Quadratic([[1, -1], [-1, 1]], [1, 0]), fp.NonNegative()),
+        fp.douglas_rachford(fp.Ball([0, 0], 1), fp.Box(2, 3)),
+        fp.gradient_descent(squares, 1e-30),
+    ],
+    ids=["flat", "saddle", "low rank", "split", "infeasible", "short step"],
+)
+def test_a_hopeless_run_ends_early(operator, mode):
+    with skel.serial(), pytest.warns(fp.NotConverged, match="no fixed point|without bound"):
+        assert fp.solve(operator, mode=mode).sweeps < 1500
+
+
 def test_a_run_can_go_on_from_the_last():
     operator, seen = fp.douglas_rachford(squares, fp.L1(4.0)), []
     first = fp.solve(operator, callback=lambda x, check: seen.append(check))

@@ -66,7 +66,7 @@ def adelie(data, alphas, tol, threads):
     starts = None if data.groups is None else np.unique(data.groups, return_index=True)[1]
     state = adelie.grpnet(
         X,
-        adelie.glm.gaussian(data.y, data.weights),
+        adelie.glm.gaussian(data.y, weights=data.weights),
         groups=starts,
         lmda_path=alphas,
         tol=tol,

@@ -15,7 +15,7 @@ from scipy import sparse
 
 import skel
 from lasso.arrays import Floats, Matrix
-from lasso.features import require_finite
+from lasso.inputs.features import require_finite
 from skel.tables import DataError
 from skel.tables.memory import TooLarge, fits_in_memory, free_memory
 

@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 
 import skel
 from lasso.arrays import Floats
-from lasso.dataset import Dataset
-from lasso.families import REGRESSION, Family
-from lasso.fitting import fit_model
+from lasso.fitting.fit import fit_model
+from lasso.fitting.paths import Path, fit_path
+from lasso.inputs.dataset import Dataset
+from lasso.inputs.families import REGRESSION, Family
 from lasso.model import LinearModel
 from lasso.options import Options
-from lasso.paths import Path, fit_path
 from skel.mining.in_parts import part_by_part
 from skel.tables import Schema
 

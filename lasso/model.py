@@ -10,8 +10,8 @@ from scipy import sparse
 
 from lasso.arrays import Floats, Matrix
 from lasso.column_blocks import ColumnBlocks
-from lasso.features import Features, is_on_workers, require_finite
 from lasso.history import History
+from lasso.inputs.features import Features, is_on_workers, require_finite
 from lasso.options import Options
 from skel.tables import CATEGORICAL, Column
 
@@ -115,7 +115,7 @@ class LinearModel:
 
 
 def _score_block(block: Any, model: LinearModel) -> Floats:
-    from lasso.parts import expand_rows
+    from lasso.inputs.parts import expand_rows
 
     return model.scores(expand_rows(block, model.features))
 

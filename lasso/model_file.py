@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from lasso.features import MISSING, VALUE, Features
 from lasso.history import History
+from lasso.inputs.features import MISSING, VALUE, Features
 from lasso.model import LinearModel, Validation
 from lasso.options import Options
 from skel.mining.model_file import ModelFile, read_model, require, write_model

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
+    from lasso.fitting.paths import Path
     from lasso.history import History
-    from lasso.paths import Path
 
 _MOST_LINES = 300
 

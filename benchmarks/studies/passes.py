@@ -10,10 +10,10 @@ import numpy as np
 
 import skel
 from benchmarks.linear.workloads import text
-from lasso.dataset import Dataset
 from lasso.designs import correlate, join
 from lasso.designs.tiles import multiply
-from lasso.families import CLASSIFICATION
+from lasso.inputs.dataset import Dataset
+from lasso.inputs.families import CLASSIFICATION
 from lasso.logistic.objective import Hessian, Objective
 
 

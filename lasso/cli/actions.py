@@ -34,11 +34,11 @@ from skel.tables.partitioned.files import input_files
 from skel.tables.schema import with_marks
 
 if TYPE_CHECKING:
-    from lasso.dataset import Dataset
+    from lasso.inputs.dataset import Dataset
 
 
 def fit(args: Namespace) -> None:
-    from lasso.fitting import fit_model
+    from lasso.fitting.fit import fit_model
 
     _check_output(args.output, args.data, args.test)
     with commands.runtime(args), progress_bar() as progress:
@@ -86,7 +86,7 @@ def show(args: Namespace) -> None:
 
 
 def path(args: Namespace) -> None:
-    from lasso.paths import fit_path
+    from lasso.fitting.paths import fit_path
 
     for output in (args.output, args.plot):
         _check_output(output, args.data)
@@ -116,8 +116,8 @@ def path(args: Namespace) -> None:
 
 
 def _dataset(args: Namespace, rows: Rows) -> Dataset:
-    from lasso.dataset import Dataset
-    from lasso.families import CLASSIFICATION
+    from lasso.inputs.dataset import Dataset
+    from lasso.inputs.families import CLASSIFICATION
 
     with naming(args.data):
         if classes.are_wanted(args, rows.y):

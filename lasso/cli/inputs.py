@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lasso.cli import PENALTY_NAMES, SCORINGS
-from lasso.features import Features
+from lasso.inputs.features import Features
 from lasso.options import Options
 from skel import tables
 from skel.mining.commands import read_training_table, table_in_parts
@@ -33,7 +33,7 @@ def read_training(args: Namespace) -> Rows:
         return Rows(X, y, None, layout)
     with naming(args.data):
         if files := table_in_parts(args.data, args):
-            from lasso.parts import read_parts
+            from lasso.inputs.parts import read_parts
 
             return Rows(*read_parts(files, args.target, args.weights))
         return Rows(*read_training_table(args.data, args))

@@ -17,7 +17,7 @@ from skel.tables import Column
 from skel.tables.problems import counted
 
 if TYPE_CHECKING:
-    from lasso.paths import Path
+    from lasso.fitting.paths import Path
 
 Facts = dict[str, Any]
 

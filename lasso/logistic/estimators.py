@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from lasso.arrays import Floats
-from lasso.dataset import Dataset
 from lasso.estimators import LinearEstimator
-from lasso.families import CLASSIFICATION
+from lasso.inputs.dataset import Dataset
+from lasso.inputs.families import CLASSIFICATION
 from lasso.logistic.scores import likeliest, log_probabilities
 from lasso.model import LinearModel
 from lasso.options import Options

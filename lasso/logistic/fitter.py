@@ -12,10 +12,10 @@ import numpy as np
 
 import skel
 from lasso.arrays import Floats
-from lasso.dataset import Dataset
 from lasso.designs import Design
-from lasso.fitter import EXACT, AnyFitter, Solution, zeroing_alpha
-from lasso.grouping import penalty_for
+from lasso.fitting.fitter import EXACT, Fitter, Solution, zeroing_alpha
+from lasso.fitting.grouping import penalty_for
+from lasso.inputs.dataset import Dataset
 from lasso.logistic.costs import Costs
 from lasso.logistic.newton import MAX_ITER, Newton, Outcome
 from lasso.logistic.objective import Objective, Point
@@ -26,7 +26,7 @@ _ROWS_EACH = 100  # ...if that leaves this many rows for each coefficient
 _MOST_SAMPLED = 1 << 23  # entries, which come to the caller's process
 
 
-class NewtonFitter(AnyFitter):
+class NewtonFitter(Fitter):
     """Two classes or many, with any penalty, on blocks of whole rows."""
 
     def __init__(self, data: Dataset, options: Options) -> None:
@@ -134,11 +134,11 @@ class NewtonFitter(AnyFitter):
         return Solution(alpha, support, coef[support], intercept, found.history, found.separable)
 
 
-class OneVsRest(AnyFitter):
+class OneVsRest(Fitter):
     """A fitter of two classes for each of many. They share one design."""
 
     def __init__(self, data: Dataset, options: Options, n_solves: int) -> None:
-        from lasso.fitters import fitter_for
+        from lasso.fitting.choice import fitter_for
 
         self.options, self._design = options, data.design
         two = data._replace(target=replace(data.target, levels=(False, True)))

@@ -14,10 +14,10 @@ from scipy import sparse
 
 import skel
 from lasso.arrays import Floats, Indices, Matrix
-from lasso.dataset import Dataset
 from lasso.designs import Tile
 from lasso.designs.moments import Moments, column_moments
 from lasso.designs.tiles import within
+from lasso.inputs.dataset import Dataset
 from lasso.logistic import passes
 from lasso.logistic.chunks import Reals
 from lasso.logistic.lanes import lanes_for

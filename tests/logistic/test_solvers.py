@@ -14,8 +14,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.multiclass import OneVsRestClassifier
 
 from lasso import LogisticRegression, path
-from lasso.dataset import Dataset
-from lasso.families import CLASSIFICATION
+from lasso.inputs.dataset import Dataset
+from lasso.inputs.families import CLASSIFICATION
 from lasso.logistic.objective import Hessian, Objective
 from lasso.losses import Logistic
 from tests.logistic.oracle import objective, problem, violation

@@ -21,7 +21,7 @@ from pyarrow import parquet
 import c45.cli
 import lasso.cli
 import skel
-from lasso import features
+from lasso.inputs import features
 from skel.tables import DataError, DataWarning, read_table, storage
 
 pytestmark = pytest.mark.filterwarnings("always::skel.tables.DataWarning")

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import math
 
-from lasso.dataset import Dataset
-from lasso.fitter import AnyFitter, Fitter
+from lasso.fitting.fitter import Fitter, SolverFitter
+from lasso.inputs.dataset import Dataset
 from lasso.options import Options
 
 _NEWTON = ("auto", "newton-cg")
 
 
-def fitter_for(data: Dataset, options: Options, n_solves: int = 1) -> AnyFitter:
+def fitter_for(data: Dataset, options: Options, n_solves: int = 1) -> Fitter:
     """`n_solves` is the count of alphas to come."""
     n_classes = len(data.target.levels)
     if not n_classes:
         if options.solver == "newton-cg":
             raise ValueError('the solver "newton-cg" is for logistic models')
-        return Fitter(data, options, n_solves)
+        return SolverFitter(data, options, n_solves)
     from lasso.logistic.fitter import NewtonFitter, OneVsRest
 
     is_ridge = options.l1_ratio == 0 and options.penalty != "sparse-group" and not options.positive
@@ -42,7 +42,7 @@ def fitter_for(data: Dataset, options: Options, n_solves: int = 1) -> AnyFitter:
     has_many_rows = n >= p and n_solves == 1 and options.penalty == "elastic-net"
     if can_newton and (is_ridge or is_tall or has_many_rows or options.penalty_weights is not None):
         return NewtonFitter(data, options)
-    return Fitter(data, options, n_solves)
+    return SolverFitter(data, options, n_solves)
 
 
 def _needs_rows(data: Dataset, options: Options) -> ValueError:

@@ -14,10 +14,10 @@ import numpy as np
 
 import skel
 from lasso.arrays import Floats, Indices
-from lasso.dataset import Dataset
 from lasso.designs.moments import Moments
-from lasso.fitter import AnyFitter, reduces_rows
-from lasso.fitters import fitter_for
+from lasso.fitting.choice import fitter_for
+from lasso.fitting.fitter import Fitter, reduces_rows
+from lasso.inputs.dataset import Dataset
 from lasso.model import Validation
 from lasso.options import Options
 from lasso.threads import single_threaded_blas
@@ -36,7 +36,7 @@ class _Trial(NamedTuple):
 
 def cross_validate(
     data: Dataset, options: Options, progress: Callable[[str, float], None] | None = None
-) -> tuple[Validation, AnyFitter]:
+) -> tuple[Validation, Fitter]:
     """Score every alpha and l1_ratio. Also return a fitter of all rows, at the best l1_ratio."""
     splits = _splits(data, options)
     shared = replace(options, cv=len(splits))  # the trials travel, and need only their own rows

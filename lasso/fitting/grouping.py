@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lasso.arrays import Floats, Indices
-from lasso.features import Features
+from lasso.inputs.features import Features
 from lasso.options import Options
 from lasso.penalties import ElasticNet, GroupL1, Penalty
 from skel.tables import DataError

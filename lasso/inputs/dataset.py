@@ -11,8 +11,8 @@ from lasso.arrays import Floats
 from lasso.column_blocks import ColumnBlocks
 from lasso.designs import Design
 from lasso.designs.moments import Moments
-from lasso.families import REGRESSION, Family
-from lasso.features import (
+from lasso.inputs.families import REGRESSION, Family
+from lasso.inputs.features import (
     Features,
     as_numbers,
     is_dask_array,
@@ -47,7 +47,7 @@ class Dataset(NamedTuple):
         family: Family = REGRESSION,
     ) -> Dataset:
         if is_in_parts(X):
-            from lasso.parts import read_parts
+            from lasso.inputs.parts import read_parts
 
             X, y, sample_weight = read_parts(X, y, sample_weight)
         features, matrix = _encoded(X, sample_weight)
@@ -86,7 +86,7 @@ def _encoded(X: Any, sample_weight: Any) -> tuple[Features | None, Any]:
     if is_frame(X):
         return learn_features(X, sample_weight)
     if is_on_workers(X):
-        from lasso.parts import spread_features
+        from lasso.inputs.parts import spread_features
 
         return spread_features(X)
     return None, X if isinstance(X, ColumnBlocks) else as_numbers(X)

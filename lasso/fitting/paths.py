@@ -9,10 +9,10 @@ import numpy as np
 
 import skel
 from lasso.arrays import Floats, Indices
-from lasso.dataset import Dataset
-from lasso.features import Features
-from lasso.fitter import Fitter, Solution
-from lasso.fitters import fitter_for
+from lasso.fitting.choice import fitter_for
+from lasso.fitting.fitter import Solution, SolverFitter
+from lasso.inputs.dataset import Dataset
+from lasso.inputs.features import Features
 from lasso.model import SEPARABLE, shortfall
 from lasso.options import Options
 from lasso.threads import single_threaded_blas
@@ -82,7 +82,7 @@ def fit_path(data: Dataset, options: Options) -> Path:
     """Solve at the options' `alphas`. They are dealt out in turn, so workers finish together."""
     fitter = fitter_for(data, options, n_solves=options.n_alphas)
     alphas, design, workers = fitter.grid(), data.design, 1  # Newton's steps are parallel within
-    if isinstance(fitter, Fitter):
+    if isinstance(fitter, SolverFitter):
         design, workers = fitter.problem.design, skel.current().workers
     if workers == 1 or design.is_small or not design.in_memory or alphas.size < 4 * workers:
         solutions = list(fitter.walk(alphas))
@@ -99,5 +99,5 @@ def fit_path(data: Dataset, options: Options) -> Path:
 
 
 @single_threaded_blas()
-def _walk(alphas: Floats, fitter: Fitter) -> list[Solution]:
+def _walk(alphas: Floats, fitter: SolverFitter) -> list[Solution]:
     return list(fitter.walk(alphas))

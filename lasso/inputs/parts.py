@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import skel
 from lasso.arrays import Floats, Matrix
-from lasso.features import Features, column_totals
+from lasso.inputs.features import Features, column_totals
 from skel.tables import NUMERIC, Column, Schema, Table
 from skel.tables.dates import moments_of
 from skel.tables.partitioned.loading import load

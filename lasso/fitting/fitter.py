@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lasso.arrays import Floats, Indices
-from lasso.dataset import Dataset
 from lasso.designs import Design
-from lasso.grouping import penalty_for
+from lasso.fitting.grouping import penalty_for
 from lasso.history import History
+from lasso.inputs.dataset import Dataset
 from lasso.losses import Squares
 from lasso.options import Options
 from lasso.penalties import Penalty
@@ -47,12 +47,12 @@ class Solution(NamedTuple):
 
 
 def reduces_rows(data: Dataset, options: Options, n_solves: int) -> bool:
-    """Whether a few rows will stand for all: see `Fitter`."""
+    """Whether a few rows will stand for all: see `SolverFitter`."""
     is_squares = data.family.loss is Squares
     return options.solver == "auto" and is_squares and data.design.suits_gram(n_solves)
 
 
-class AnyFitter(ABC):
+class Fitter(ABC):
     """What paths, cross-validation and single fits ask for."""
 
     options: Options
@@ -83,7 +83,7 @@ def zeroing_alpha(penalty: Penalty, correlations: Floats) -> float:
     return float(audit.pulls[weights > 0].max(initial=0.0))
 
 
-class Fitter(AnyFitter):
+class SolverFitter(Fitter):
     """Standardises, brings groups together and, for tall least squares, replaces the rows.
 
     There, one pass reduces the Gram matrix over the row blocks. Its Cholesky factor is a design

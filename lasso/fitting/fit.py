@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from lasso.arrays import Floats
-from lasso.crossval import cross_validate
-from lasso.dataset import Dataset
-from lasso.fitters import fitter_for
+from lasso.fitting.choice import fitter_for
+from lasso.fitting.crossval import cross_validate
+from lasso.inputs.dataset import Dataset
 from lasso.model import LinearModel
 from lasso.options import Options
 from lasso.threads import single_threaded_blas

@@ -1,6 +1,7 @@
 from .estimators.boosted import C45BoostClassifier as C45BoostClassifier
+from .estimators.loading import load as load
 from .estimators.rules import C45RulesClassifier as C45RulesClassifier
-from .estimators.tree import C45Classifier as C45Classifier, load as load
+from .estimators.tree import C45Classifier as C45Classifier
 from .methods.crossval import cross_validate as cross_validate
 from .models.boosted import BoostedModel as BoostedModel
 from .models.rules import RulesModel as RulesModel

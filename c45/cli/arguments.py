@@ -7,6 +7,7 @@ import importlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from c45.options import BALANCED
 from skel.mining import commands
 from skel.mining.commands import Parser, positive_int
 
@@ -19,7 +20,6 @@ examples:
   c45 rules adult.data -u --max-rules 20
   c45 predict adult.json people.csv -o predictions.csv
   c45 show adult.json --test adult.test -o adult.html"""
-_MODULES = {"cv": "c45.cli.ensemble_actions", "rules": "c45.cli.rules"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -46,22 +46,23 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _action(name: str) -> Callable[[argparse.Namespace], None]:
-    module = _MODULES.get(name, "c45.cli.actions")
+    """Each subcommand is the function of its name, in the module of its name."""
+    module = "c45.cli.fit" if name == "rules" else f"c45.cli.{name}"
     return lambda args: getattr(importlib.import_module(module), name)(args)
 
 
-def _number(low: float, high: float) -> Callable[[str], float]:
+def _number(low: float, high: float, per: float = 1) -> Callable[[str], float]:
     def number(text: str) -> float:
         if not low <= float(text) <= high:
             raise argparse.ArgumentTypeError(f"expected {low:,} to {high:,}, not {text}")
-        return float(text)
+        return float(text) / per
 
     return number
 
 
-def _numbers(low: float, high: float) -> Callable[[str], list[float]]:
+def _numbers(low: float, high: float, per: float = 1) -> Callable[[str], list[float]]:
     def numbers(text: str) -> list[float]:
-        return [_number(low, high)(part) for part in text.split(",")]
+        return [_number(low, high, per)(part) for part in text.split(",")]
 
     return numbers
 
@@ -82,7 +83,6 @@ def _cv_options(parser: argparse.ArgumentParser) -> None:
     _boost_options(parser)
     commands.add_table_options(parser)
     commands.add_runtime_options(parser)
-    parser.set_defaults(task_depth=None, task_nodes=None, parallel_cases=None)
 
 
 def _boost_options(parser: argparse.ArgumentParser) -> None:
@@ -123,8 +123,6 @@ def _rules_options(parser: argparse.ArgumentParser) -> None:
     _weight_options(parser, costs=False)
     commands.add_table_options(parser)
     commands.add_runtime_options(parser)
-    parser.set_defaults(task_depth=None, task_nodes=None, parallel_cases=None)
-    parser.set_defaults(cost=None, batch=True, seed=0)
 
 
 def _fit_options(parser: argparse.ArgumentParser) -> None:
@@ -155,12 +153,19 @@ def _growth_options(parser: argparse.ArgumentParser, lists: bool = False) -> Non
     add(
         "-c",
         "--confidence",
-        type=number(0.001, 100),
+        type=number(0.001, 100, per=100),
         metavar="PERCENT",
         help="of the error estimate; less prunes more (default: 25)",
     )
     add("-s", "--subsets", action="store_true", help="test groups of levels, not each level")
-    add("-g", "--gain", action="store_true", help="choose tests by gain, not gain ratio")
+    add(
+        "-g",
+        "--gain",
+        dest="criterion",
+        action="store_const",
+        const="gain",
+        help="choose tests by gain, not gain ratio",
+    )
     add("--no-prune", dest="prune", action="store_false", help="keep the tree as it was grown")
 
 
@@ -175,13 +180,26 @@ def _tree_options(parser: argparse.ArgumentParser, lists: bool = False) -> None:
     ):
         add(flag, name, type=positive_int, metavar="N", help=meaning)
     add("-b", "--batch", action="store_true", help="turn windowing off again")
-    add("--seed", type=commands.count, default=0, metavar="N", help="for shuffling (default: 0)")
+    add(
+        "--seed",
+        dest="random_state",
+        type=commands.count,
+        default=0,
+        metavar="N",
+        help="for shuffling (default: 0)",
+    )
 
 
 def _weight_options(parser: argparse.ArgumentParser, costs: bool = True) -> None:
     group = parser.add_argument_group("weighing classes")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--balanced", action="store_true", help="give every class the same total weight")
+    add(
+        "--balanced",
+        dest="class_weight",
+        action="store_const",
+        const=BALANCED,
+        help="give every class the same total weight",
+    )
     add(
         "--class-weight",
         action="append",
@@ -193,6 +211,7 @@ def _weight_options(parser: argparse.ArgumentParser, costs: bool = True) -> None
         return
     group.add_argument(
         "--cost",
+        dest="costs",
         action="append",
         nargs=3,
         metavar=("ACTUAL", "PREDICTED", "COST"),
@@ -214,12 +233,14 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _show_options(parser: argparse.ArgumentParser) -> None:
+    parser.conflict_handler = "resolve"  # here --format is that of the output
+    commands.add_table_options(parser, kinds=False)
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="a file that fit saved")
     add("-o", "--output", type=Path, metavar="FILE", help="write here (default: standard output)")
     formats = ["text", "json", "dot", "svg", "html", "sql"]
-    add("--format", choices=formats, help="(default: by -o's suffix, else text)")
-    add("--json", dest="format", action="store_const", const="json", help="as --format json")
+    add("--format", dest="shown_as", choices=formats, help="(default: by -o's suffix, else text)")
+    add("--json", dest="shown_as", action="store_const", const="json", help="as --format json")
     add("--tree", type=positive_int, metavar="N", help="only the Nth of boosted trees")
     add("--max-nodes", type=positive_int, metavar="N", help="fold DOT or SVG to N nodes")
     add("--test", type=Path, metavar="FILE", help="evaluate on this file, in the HTML")

@@ -5,34 +5,36 @@ from __future__ import annotations
 import dataclasses
 import warnings
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import DataConversionWarning
+from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 import skel
+from c45.models.base import Model
+from c45.models.encoding import Encoder
+from c45.models.notices import Notice, sentences
 from c45.options import Options
-from c45.training.cases import Cases, prepare
-from c45.training.notices import sentences
+from c45.training.cases import AnyCases, prepare
 from c45.training.weighting import sorted_order
 from skel.mining.in_parts import each_class, part_by_part
-from skel.tables import Level, Schema, Table, class_array, encode_as
-from skel.tables.partitioned import is_partitioned
-from skel.tables.problems import warn
+from skel.tables import Level, Schema, Table
+from skel.tables.problems import collecting_warnings, warn
 from skel.tables.schema import default_names
 
-if TYPE_CHECKING:
-    from c45.training.parts import SpreadCases
+Fitted = TypeVar("Fitted", bound=Model)
+
+_OPTIONS = [field.name for field in dataclasses.fields(Options)]
 
 
-class BaseClassifier(ClassifierMixin, BaseEstimator):
+class BaseClassifier(ClassifierMixin, BaseEstimator, Generic[Fitted]):
     """A subclass has some of the fields of `Options` as parameters, and says how to `_train`."""
 
     n_jobs: int | None
+    model_: Fitted
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model.
@@ -48,13 +50,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
             message = "A column-vector y was passed when a 1d array was expected"
             warnings.warn(message, DataConversionWarning, stacklevel=2)
         with skel.limit(self.n_jobs):
-            if is_partitioned(X):
-                from c45.training.parts import prepare_parts
-
-                cases = prepare_parts(X, y, sample_weight, options)
-            else:
-                cases = prepare(X, y, sample_weight)
-            model = self._train(cases, options)
+            model = self._train(prepare(X, y, sample_weight, options), options)
         for sentence in sentences(model.notices):
             warn(sentence)
         return self._adopt(model)
@@ -63,28 +59,41 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's class. Columns match by name; an unseen level counts as unknown."""
         with skel.limit(self.n_jobs):
-            table = self._encode(X)
-            return np.asarray(self._classes_by_code[self.model_.classify(table)])
+            return self._fitted().predict(self._encode(X))
 
     @part_by_part(each_class)
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return the probability of each of `classes_`, for each row."""
         with skel.limit(self.n_jobs):
-            table = self._encode(X)
-            probabilities: NDArray[np.float64] = self.model_.probabilities(table)
-        order = sorted_order(self.model_.target)
-        return probabilities if order == sorted(order) else probabilities.take(order, axis=1)
+            probabilities = self._fitted().probabilities(self._encode(X))
+        return probabilities if self._order is None else probabilities.take(self._order, axis=1)
+
+    def explain(self, X: Any) -> list[str]:
+        """Return a line for each row, with its class and the path or the rule that gave it."""
+        with skel.limit(self.n_jobs):
+            return self._fitted().explain(self._encode(X))
 
     def count_unseen(self, X: Any) -> dict[str, dict[Level, int]]:
         """Count, by column and level, the rows of `X` with levels that training did not have."""
-        return encode_as(X, self._schema()).unseen
+        with collecting_warnings():
+            return Encoder(self._schema()).encode(X, type(self).__name__).unseen
+
+    @property
+    def notices_(self) -> list[Notice]:
+        """The training columns that were empty, constant or like an ID."""
+        return list(self._fitted().notices)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the model as nested dicts."""
-        return dict(self._fitted().to_dict())
+        return self._fitted().to_dict()
 
     def to_text(self) -> str:
         """Return the model in C4.5's layout."""
-        return str(self._fitted().to_text())
+        return self._fitted().to_text()
+
+    def to_html(self, X: Any = None, y: Any = None) -> str:
+        """Return a report that is one self-contained page, with an evaluation on `X` and `y`."""
+        return self._fitted().to_html(X, y)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file, which `c45.load` and the `c45` command read."""
@@ -97,30 +106,26 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _settings(self) -> dict[str, Any]:
-        names = (field.name for field in dataclasses.fields(Options))
-        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+        return {name: getattr(self, name) for name in _OPTIONS if hasattr(self, name)}
 
-    def _train(self, cases: Cases | SpreadCases, options: Options) -> Any:
+    def _train(self, cases: AnyCases, options: Options) -> Fitted:
         raise NotImplementedError
 
-    def _fitted(self) -> Any:
-        if not hasattr(self, "model_"):  # the check takes longer than one row's prediction
-            check_is_fitted(self, "model_")
+    def _fitted(self) -> Fitted:
+        if not hasattr(self, "model_"):
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
         return self.model_
 
     def _schema(self) -> Schema:
-        schema: Schema = self._fitted().schema
-        return schema
+        return self._fitted().schema
 
     def _encode(self, X: Any) -> Table:
-        table: Table = self._fitted().encode(X, owner=type(self).__name__)
-        return table
+        return self._fitted().encode(X, owner=type(self).__name__)
 
-    def _adopt(self, model: Any) -> Self:
-        names = [column.name for column in model.schema]
-        self.model_ = model
-        self._classes_by_code = class_array(model.target)
-        self.classes_ = self._classes_by_code[sorted_order(model.target)]
+    def _adopt(self, model: Fitted) -> Self:
+        names, order = [column.name for column in model.schema], sorted_order(model.target)
+        self.model_, self.classes_ = model, model.classes[order]
+        self._order = None if order == sorted(order) else order
         self.n_features_in_ = len(names)
         if names != default_names(len(names)):
             self.feature_names_in_ = np.array(names, dtype=object)

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from c45.estimators.base import BaseClassifier
-from c45.estimators.exporting import TreeExporting
+from c45.estimators.forest import ForestClassifier
 from c45.methods.boosting import boost
-from c45.models.boosted import CONFIDENCE, BoostedModel, Boosting
-from c45.options import Options
-
-if TYPE_CHECKING:
-    from c45.training.cases import Cases
-    from c45.training.parts import SpreadCases
+from c45.models.boosted import BoostedModel
+from c45.options import BOOSTING_CONFIDENCE, Boosting, Options
+from c45.training.cases import AnyCases
 
 
-class C45BoostClassifier(TreeExporting, BaseClassifier):
+class C45BoostClassifier(ForestClassifier[BoostedModel]):
     """C4.5 trees that vote, each grown with more weight on the rows that the others doubted.
 
     It takes tables as `C45Classifier` does, and the parameters not listed here are that class's.
@@ -42,15 +38,13 @@ class C45BoostClassifier(TreeExporting, BaseClassifier):
     [True, False]
     """
 
-    model_: BoostedModel
-
     def __init__(
         self,
         n_estimators: int = Boosting.n_estimators,
         *,
         learning_rate: float = Boosting.learning_rate,
         min_cases: float | None = None,
-        confidence: float = CONFIDENCE,
+        confidence: float = BOOSTING_CONFIDENCE,
         subsets: bool = False,
         criterion: str = "gain_ratio",
         prune: bool = True,
@@ -69,7 +63,7 @@ class C45BoostClassifier(TreeExporting, BaseClassifier):
         self.costs = costs
         self.n_jobs = n_jobs
 
-    def _train(self, cases: Cases | SpreadCases, options: Options) -> BoostedModel:
+    def _train(self, cases: AnyCases, options: Options) -> BoostedModel:
         boosting = Boosting(self.n_estimators, self.learning_rate, self.min_cases is None)
         return boost(cases, options, boosting)
 

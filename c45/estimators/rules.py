@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import skel
 from c45.estimators.base import BaseClassifier
-from c45.estimators.exporting import Exporting
 from c45.models.rules import RulesModel
-from c45.options import Options
-from c45.rules.options import RuleOptions
+from c45.options import Options, RuleOptions
+from c45.training.cases import AnyCases
 from c45.training.rules import train_rules
 from c45.views.rule import Rule
-from c45.views.sql.terms import TableName
 from skel.mining.in_parts import part_by_part
 
-if TYPE_CHECKING:
-    from c45.training.cases import Cases
-    from c45.training.parts import SpreadCases
 
-
-class C45RulesClassifier(Exporting, BaseClassifier):
+class C45RulesClassifier(BaseClassifier[RulesModel]):
     """A list of if-then rules, drawn from a C4.5 tree. The first that a row meets decides it.
 
     It takes tables as `C45Classifier` does, and the parameters not listed here are that class's.
@@ -54,8 +49,6 @@ class C45RulesClassifier(Exporting, BaseClassifier):
     if x0 = blue then no 0.4
     """
 
-    model_: RulesModel
-
     def __init__(
         self,
         min_cases: float = 2,
@@ -81,10 +74,12 @@ class C45RulesClassifier(Exporting, BaseClassifier):
 
     @property
     def rules_(self) -> list[Rule]:
+        """The rules, in the order in which they are tried."""
         return self._fitted().rules
 
     @property
     def default_(self) -> Rule:
+        """The rule for a row that meets no other."""
         return self._fitted().default
 
     @part_by_part(lambda self: np.empty(0, np.intp))
@@ -93,14 +88,9 @@ class C45RulesClassifier(Exporting, BaseClassifier):
         with skel.limit(self.n_jobs):
             return self._fitted().apply(self._encode(X))
 
-    def explain(self, X: Any) -> list[str]:
-        """Say for each row what its class is, and by which rule."""
-        with skel.limit(self.n_jobs):
-            return self._fitted().explain(self._encode(X))
-
     def to_sql(
         self,
-        table: TableName = "data",
+        table: str | Sequence[str] = "data",
         *,
         id: str | None = None,
         probabilities: bool = False,
@@ -113,9 +103,5 @@ class C45RulesClassifier(Exporting, BaseClassifier):
         """
         return self._fitted().to_sql(table, id=id, probabilities=probabilities, rule=rule)
 
-    def _train(self, cases: Cases | SpreadCases, options: Options) -> RulesModel:
+    def _train(self, cases: AnyCases, options: Options) -> RulesModel:
         return train_rules(cases, options, RuleOptions(self.rule_cost, self.max_rules))
-
-    def _fitted(self) -> RulesModel:
-        super()._fitted()
-        return self.model_

@@ -2,25 +2,16 @@
 
 from __future__ import annotations
 
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from c45.estimators.base import BaseClassifier
-from c45.estimators.boosted import C45BoostClassifier
-from c45.estimators.exporting import TreeExporting
-from c45.estimators.rules import C45RulesClassifier
-from c45.models.boosted import BoostedModel
-from c45.models.loading import load_model
-from c45.models.rules import RulesModel
+from c45.estimators.forest import ForestClassifier
 from c45.models.tree import TreeModel
 from c45.options import Options
-from c45.training.cases import Cases, train
-
-if TYPE_CHECKING:
-    from c45.training.parts import SpreadCases
+from c45.training.cases import AnyCases
+from c45.training.tree import train_tree
 
 
-class C45Classifier(TreeExporting, BaseClassifier):
+class C45Classifier(ForestClassifier[TreeModel]):
     """Quinlan's C4.5 decision tree, grown in parallel.
 
     `X` is a pandas, polars or Dask frame, or an array. Text, boolean and categorical columns are
@@ -80,8 +71,6 @@ class C45Classifier(TreeExporting, BaseClassifier):
     x0 = red: yes (6.0/1.2)
     """
 
-    model_: TreeModel
-
     def __init__(
         self,
         min_cases: float = 2,
@@ -119,20 +108,9 @@ class C45Classifier(TreeExporting, BaseClassifier):
         self.parallel_cases = parallel_cases
         self.largest_first = largest_first
 
-    def _train(self, cases: Cases | SpreadCases, options: Options) -> TreeModel:
-        return train(cases, options).final
+    def _train(self, cases: AnyCases, options: Options) -> TreeModel:
+        return train_tree(cases, options)[-1]
 
-    def _fitted(self) -> TreeModel:
-        super()._fitted()
-        return self.model_
-
-
-def load(path: str | PathLike[str]) -> Any:
-    """Read a model file as a fitted estimator. It is checked in full, and nothing in it is run."""
-    model = load_model(path)
-    estimators: dict[type, Any] = {
-        TreeModel: C45Classifier,
-        BoostedModel: C45BoostClassifier,
-        RulesModel: C45RulesClassifier,
-    }
-    return estimators[type(model)](**model.parameters)._adopt(model)
+    def _html_repr(self) -> str:
+        """Add the fitted tree to scikit-learn's view for notebooks."""
+        return super()._html_repr() + (self.model_._repr_html_() if hasattr(self, "model_") else "")

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,27 +16,24 @@ import skel
 from c45.kernels.cutting import cut_back
 from c45.kernels.table import Table
 from c45.learn import Report, finished, grow, quietly, with_thresholds
-from c45.models.boosted import BoostedModel, Boosting, Floats
+from c45.models.boosted import BoostedModel, Floats
 from c45.models.classifier import Classifier
-from c45.options import Options
+from c45.options import Boosting, Options
 from c45.program.prune import trim_groups
 from c45.program.sample import Sample
-from c45.training.cases import Cases
+from c45.training.cases import AnyCases, Cases
 from c45.training.identifiers import renumbered
 from c45.training.notices import find_notices
 from c45.training.weighting import resolved
 from c45.tree import Tree
 from skel.tables import DataError
 
-if TYPE_CHECKING:
-    from c45.training.parts import SpreadCases
-
 _PRIOR = 5.0  # cases, evenly of all classes, that temper the votes of a small leaf
 _LEAST_WEIGHT = 1e-9  # of a case, so that none drops out
 
 
 def boost(
-    cases: Cases | SpreadCases, options: Options, boosting: Boosting, report: Report = quietly
+    cases: AnyCases, options: Options, boosting: Boosting, report: Report = quietly
 ) -> BoostedModel:
     cases, options = cases.gathered(), resolved(options, cases.target)
     attributes = cases.testable()

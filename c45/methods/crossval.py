@@ -16,13 +16,15 @@ from c45.learn import Report, finished, grow, pruned, quietly, with_thresholds
 from c45.methods.boosting import boost_sorted
 from c45.methods.scores import CrossValidation, Score
 from c45.methods.windowing import best_trial
-from c45.models.boosted import CONFIDENCE, BoostedModel, Boosting
+from c45.models.boosted import BoostedModel
+from c45.models.notices import sentences
 from c45.models.tree import TreeModel
-from c45.options import Options
+from c45.options import BOOSTING_CONFIDENCE, Boosting, Options
 from c45.program.sample import Sample
-from c45.training.cases import Cases, encode_cases, tree_model
+from c45.training.cases import Cases, encode_cases, prepare
 from c45.training.identifiers import count_levels
-from c45.training.notices import find_notices, sentences
+from c45.training.notices import find_notices
+from c45.training.tree import tree_model
 from c45.training.weighting import as_cases, resolved
 from skel.mining.folds import folds as make_folds
 from skel.tables import Column, Table
@@ -92,14 +94,12 @@ def cross_validate(
     boosting = None if boost is None else Boosting(boost, learning_rate, min_cases is None)
     base = Options(**options, random_state=random_state)
     settings = combinations(
-        replace(base, confidence=CONFIDENCE) if boost else base, min_cases, confidence
+        replace(base, confidence=BOOSTING_CONFIDENCE) if boost else base, min_cases, confidence
     )
     plan = Plan(settings, boosting, folds, random_state)
     with skel.limit(n_jobs):
         if is_partitioned(X):
-            from c45.training.parts import prepare_parts
-
-            return validate(prepare_parts(X, y, sample_weight, settings[0]).gathered(), plan)
+            return validate(prepare(X, y, sample_weight, settings[0]).gathered(), plan)
         frame = split_columns(X)
         cases = encode_cases(frame, y, sample_weight)
         found = [
@@ -184,14 +184,14 @@ def _fit_all(
     boosting: Boosting | None,
 ) -> Iterator[Model]:
     """A model for each setting. Neighbours that differ only in confidence share their growth."""
-    schema, target, grown, grown_for = cases.table.schema, cases.target, None, math.nan
+    grown, grown_for = None, math.nan
     for options in settings:
         own = sample.under(options)
         if boosting is not None:
             yield boost_sorted(cases, attributes, own, options, boosting)
             continue
         if options.windowing:
-            yield tree_model(schema, target, options, best_trial(own, options).final, attributes)
+            yield tree_model(cases, options, best_trial(own, options).final, attributes)
             continue
         table = skel.share(own.table)
         if grown is None or options.min_cases != grown_for:
@@ -201,7 +201,7 @@ def _fit_all(
             tree = pruned(grown.copy(), own.unsorted_cases, table, own.legend)
         else:
             tree = finished(grown, own.legend)
-        yield tree_model(schema, target, options, tree, attributes)
+        yield tree_model(cases, options, tree, attributes)
 
 
 def _take(cases: Cases, rows: NDArray[np.intp]) -> Cases:

@@ -1,72 +1,124 @@
-"""What a tree and boosted trees share: names, settings, and the way from a table to classes."""
+"""What all models share: names, settings, a file, and the way from a table to classes.
+
+numba, pandas and the views are slow to load, so each is imported only once it is needed.
+"""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from c45.models.evaluation import TEST, Evaluation
+from c45.models.notices import Notice, notices_to_file, sentences
 from c45.options import Options
 from c45.training import weighting
 from c45.training.identifiers import ID_ROWS
-from c45.training.notices import Notice
-from skel.mining.model_file import ModelFile
-from skel.tables import Column, Schema, Table, class_array, encode_as
+from skel import tables
+from skel.mining.metrics import confusion_matrix
+from skel.mining.model_file import ModelFile, read_model, write_model
+from skel.tables import Column, Schema
 
 if TYPE_CHECKING:
     from c45.models.classifier import Classifier
+    from c45.models.encoding import Encoder
+    from c45.models.matcher import Matcher
+    from skel.tables import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Predictor(ABC):
+class Model(ABC):
     """Classes are numbered as in `target.levels`, the order that also settles ties."""
+
+    KIND: ClassVar[str]  # in a model file
 
     schema: Schema
     target: Column
     options: Options
     notices: tuple[Notice, ...] = field(default=(), kw_only=True)  # on the training columns
 
+    def __repr__(self) -> str:
+        name, size = next(iter(self.sizes.items()))
+        return f"<{type(self).__name__} of {self.target.name!r}: {size:,} {name}>"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The settings that chose the model, as its estimator names them."""
+        return self.options.parameters
+
+    @property
     @abstractmethod
-    def _lay_out(self) -> Classifier:
-        """Import `c45.models.classifier` here: numba is slow to load, and `show` needs none."""
+    def sizes(self) -> dict[str, int]:
+        """How large the model is, such as its `nodes`, `leaves` and `depth`."""
 
-    @cached_property
-    def _classifier(self) -> Classifier:
-        return self._lay_out()
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's class."""
+        return self.classes.take(self.classify(self.encode(X)))
 
-    @cached_property
-    def _unread(self) -> set[int]:
-        large = {at for at, column in enumerate(self.schema) if len(column.levels) >= ID_ROWS}
-        return large.difference(self._classifier.attributes)
+    @abstractmethod
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """Return the leaf or the rule that decides each row."""
+
+    @abstractmethod
+    def explain(self, X: Any) -> list[str]:
+        """Return a line for each row, with its class and the reason."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """Return the model as nested dicts."""
+
+    @abstractmethod
+    def to_text(self) -> str:
+        """Return the model as text."""
+
+    def to_html(self, X: Any = None, y: Any = None) -> str:
+        """Return a report that is one self-contained page, with an evaluation on `X` and `y`."""
+        if (X is None) != (y is None):
+            raise ValueError("an evaluation needs both X and y")
+        if X is None:
+            return self.page([])
+        table = self.encode(X)
+        labels, unseen = tables.encode_classes_as(y, table.n_rows, self.target)
+        confusion = self.confusion(table, labels)
+        return self.page([Evaluation(TEST, "the given rows", confusion, table.unseen, unseen)])
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a model file."""
+        content = self.parameters, self._arrays(), notices_to_file(self.notices)
+        write_model(path, ModelFile(self.KIND, self.schema, self.target, *content))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a model file of this kind. It is checked in full, and nothing in it is run."""
+        return read_model(path, {cls.KIND: cls.from_file})
+
+    @classmethod
+    @abstractmethod
+    def from_file(cls, file: ModelFile) -> Self:
+        """Build the model from the content of its file."""
 
     @cached_property
     def classes(self) -> NDArray[Any]:
         """The classes, as an array that codes can index."""
-        return class_array(self.target)
+        return tables.class_array(self.target)
 
     @cached_property
     def merits(self) -> NDArray[np.float64] | None:
         """If costs decide the class, the first maximum of `probabilities @ merits` does."""
         return weighting.merits(self.options, self.target)
 
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return self.options.parameters
-
     def encode(self, X: Any, owner: str = "the model") -> Table:
-        """Encode a table for `probabilities`, and warn of levels that training did not have.
-
-        A category with many levels that is never tested, such as an ID, is not read.
-        """
-        table = encode_as(X, self.schema, owner=owner, unread=self._unread)
-        table.report_unseen()
-        return table
+        """Encode a table, and warn of levels that training did not have."""
+        return self._encoder.encode(X, owner)
 
     def probabilities(self, table: Table) -> NDArray[np.float64]:
+        """Return the probability of each class, for each encoded row."""
         return self._classifier.totals(table.columns, table.n_rows)
 
     def choose(self, probabilities: NDArray[np.float64]) -> NDArray[Any]:
@@ -76,13 +128,44 @@ class Predictor(ABC):
         return first_maximum(probabilities if self.merits is None else probabilities @ self.merits)
 
     def classify(self, table: Table) -> NDArray[Any]:
-        """Return the code of each row's class."""
+        """Return the code of each encoded row's class."""
         if self.merits is not None:
             return self.choose(self.probabilities(table))
         return self._classifier.labels(table.columns, table.n_rows)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        return np.asarray(self.classes[self.classify(self.encode(X))])
+    def confusion(self, table: Table, labels: NDArray[Any]) -> NDArray[Any]:
+        """Count encoded rows by their actual and their predicted class."""
+        return confusion_matrix(labels, self.classify(table), len(self.target.levels))
+
+    @abstractmethod
+    def count_tests(self) -> list[int]:
+        """Return how many tests or conditions the model has on each column."""
+
+    @abstractmethod
+    def page(self, evaluations: Sequence[Evaluation]) -> str:
+        """Return the HTML report, with evaluations that are already made."""
+
+    def remarks(self, evaluations: Sequence[Evaluation]) -> list[str]:
+        """Return a report's notices as sentences: on the columns, and on each evaluation."""
+        found = sentences(self.notices)
+        for evaluation in evaluations:
+            found += evaluation.level_notices() + evaluation.class_notices()
+        return [f"{line[0].upper()}{line[1:]}." for line in found]
+
+    @abstractmethod
+    def _arrays(self) -> dict[str, NDArray[Any]]: ...
+
+    @cached_property
+    @abstractmethod
+    def _classifier(self) -> Classifier | Matcher: ...
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        """A category with many levels that is never tested, such as an ID, is not read."""
+        from c45.models.encoding import Encoder
+
+        large = {at for at, column in enumerate(self.schema) if len(column.levels) >= ID_ROWS}
+        return Encoder(self.schema, large.difference(self._classifier.attributes.tolist()))
 
 
 def options_from_file(file: ModelFile, *others: str) -> Options:

@@ -1,57 +1,43 @@
-"""Boosted trees, with the names that they need to read tables. Free of scikit-learn."""
+"""Fitted boosted trees."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral, Real
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from c45.models.base import Predictor, options_from_file
+from c45 import views
+from c45.models.base import options_from_file
+from c45.models.forest import Forest
+from c45.models.notices import notices_from_file
 from c45.models.tree import TreeModel
 from c45.models.tree_file import tree_from_file
-from c45.training.notices import notices_from_file, notices_to_file
+from c45.options import Boosting
 from c45.tree import Tree
-from c45.views.trees import TreeViews
-from skel.mining.model_file import ModelFile, read_model, require, write_model
-from skel.tables import Table
+from skel.mining.model_file import ModelFile, require
 
 if TYPE_CHECKING:
     from c45.models.classifier import Classifier
+    from skel.tables import Table
 
-KIND = "c45-boost"
-CONFIDENCE = 0.01  # the default: trees that vote do best when pruned hard
 Floats = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
-class Boosting:
-    n_estimators: int = 10
-    learning_rate: float = 1.0
-    auto_min_cases: bool = False  # whether `min_cases` gives way to one that suits the table
-
-    def __post_init__(self) -> None:
-        rounds, rate = self.n_estimators, self.learning_rate
-        if not (isinstance(rounds, Integral) and rounds >= 1):
-            raise ValueError(f"the number of rounds must be a whole number from 1, not {rounds!r}")
-        if not (isinstance(rate, Real) and 0 < rate <= 1):
-            raise ValueError(f"learning_rate must be above 0 and at most 1, not {rate!r}")
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class BoostedModel(TreeViews, Predictor):
-    """A row's log-probabilities are, but for a constant, the sum of its leaves' `votes`."""
+class BoostedModel(Forest):
+    """Fitted trees that vote, with the names that they need to read tables.
+
+    A row's log-probabilities are, but for a constant, the sum of its leaves' `votes`.
+    """
+
+    KIND = "c45-boost"
 
     boosting: Boosting
     trees: list[Tree]
     votes: list[Floats]  # by tree: (nodes, classes)
-
-    def __repr__(self) -> str:
-        return f"<BoostedModel of {self.target.name!r}: {len(self.trees):,} trees>"
 
     @cached_property
     def members(self) -> list[TreeModel]:
@@ -59,57 +45,29 @@ class BoostedModel(TreeViews, Predictor):
         return [TreeModel(self.schema, self.target, self.options, tree) for tree in self.trees]
 
     @property
-    def n_nodes(self) -> int:
-        return sum(member.n_nodes for member in self.members)
-
-    @property
-    def n_leaves(self) -> int:
-        return sum(member.n_leaves for member in self.members)
-
-    @property
     def parameters(self) -> dict[str, Any]:
-        rounds, rate = int(self.boosting.n_estimators), float(self.boosting.learning_rate)
-        return {"n_estimators": rounds, "learning_rate": rate} | self.options.parameters
-
-    def _lay_out(self) -> Classifier:
-        from c45.models.classifier import Classifier
-
-        return Classifier.of(self.trees, [column.n_levels for column in self.schema], self.votes)
+        return self.boosting.parameters | self.options.parameters
 
     def probabilities(self, table: Table) -> Floats:
-        return softmax(super().probabilities(table))
+        return _softmax(super().probabilities(table))
 
     def to_dict(self) -> dict[str, Any]:
-        """Each tree as a single tree's `to_dict` gives it, with `votes` by class in its leaves."""
-        trees = [member.to_dict() for member in self.members]
-        for root, votes in zip(trees, self.votes, strict=True):
-            nodes = [root]
-            for node, own in zip(nodes, votes.tolist(), strict=True):  # both are breadth first
-                nodes += node.get("branches", ())
+        """Return the `classes` and the `trees`, whose leaves also have `votes` by class."""
+        trees = []
+        for member, votes in zip(self.members, self.votes, strict=True):
+            nodes = views.nested_nodes(member)
+            for node, own in zip(nodes, votes.tolist(), strict=True):
                 if "branches" not in node:
                     node["votes"] = own
+            trees.append(nodes[0])
         return {"classes": list(self.target.levels), "trees": trees}
 
     def to_text(self) -> str:
+        """Return each tree in C4.5's layout."""
         return "\n".join(
             f"Tree {number} of {len(self.trees)}\n\n{member.to_text()}"
             for number, member in enumerate(self.members, 1)
         )
-
-    def save(self, path: str | PathLike[str]) -> None:
-        arrays = {
-            "n_nodes": np.array([len(tree.attribute) for tree in self.trees], np.int64),
-            "n_groups": np.array([len(tree.groups) for tree in self.trees], np.int64),
-            "votes": np.concatenate(self.votes),
-        }
-        for name in Tree._fields:
-            arrays[name] = np.concatenate([getattr(tree, name) for tree in self.trees])
-        content = self.parameters, arrays, notices_to_file(self.notices)
-        write_model(path, ModelFile(KIND, self.schema, self.target, *content))
-
-    @classmethod
-    def load(cls, path: str | PathLike[str]) -> BoostedModel:
-        return read_model(path, {KIND: cls.from_file})
 
     @classmethod
     def from_file(cls, file: ModelFile) -> BoostedModel:
@@ -126,12 +84,27 @@ class BoostedModel(TreeViews, Predictor):
             for t in range(len(n_nodes))
         ]
         boosting = Boosting(file.parameters["n_estimators"], file.parameters["learning_rate"])
-        options = options_from_file(file, "n_estimators", "learning_rate")
+        options = options_from_file(file, *boosting.parameters)
         votes, notices = runs["votes"], notices_from_file(file)
         return cls(file.schema, file.target, options, boosting, trees, votes, notices=notices)
 
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        return {
+            "n_nodes": np.array([len(tree.attribute) for tree in self.trees], np.int64),
+            "n_groups": np.array([len(tree.groups) for tree in self.trees], np.int64),
+            "votes": np.concatenate(self.votes),
+            **dict(
+                zip(Tree._fields, map(np.concatenate, zip(*self.trees, strict=True)), strict=True)
+            ),
+        }
 
-def softmax(totals: Floats) -> Floats:
+    @cached_property
+    def _classifier(self) -> Classifier:
+        # Less its least vote, a leaf has none for the classes that it lacks, and is quick to add.
+        return self._lay_out([votes - votes.min(axis=1, keepdims=True) for votes in self.votes])
+
+
+def _softmax(totals: Floats) -> Floats:
     by_class = np.array(totals.T, order="C")  # numpy reduces a short last axis slowly
     by_class -= by_class.max(axis=0)
     np.exp(by_class, out=by_class)

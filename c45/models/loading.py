@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from os import PathLike
-from typing import Any
 
-from c45.models import boosted, rules, tree
-from skel.mining.model_file import ModelFile, read_model
+from c45.models.base import Model
+from c45.models.boosted import BoostedModel
+from c45.models.rules import RulesModel
+from c45.models.tree import TreeModel
+from skel.mining.model_file import read_model
 
-_BUILDERS: dict[str, Callable[[ModelFile], Any]] = {
-    tree.KIND: tree.TreeModel.from_file,
-    boosted.KIND: boosted.BoostedModel.from_file,
-    rules.KIND: rules.RulesModel.from_file,
-}
+_KINDS: tuple[type[Model], ...] = TreeModel, BoostedModel, RulesModel
 
 
-def load_model(path: str | PathLike[str]) -> Any:
-    return read_model(path, _BUILDERS)
+def load_model(path: str | PathLike[str]) -> Model:
+    return read_model(path, {kind.KIND: kind.from_file for kind in _KINDS})

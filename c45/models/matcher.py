@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c45.kernels.table import Floats, Ints
-from c45.models.classifier import Columns, in_parallel
+from c45.models.blocks import Columns, Rows
 from c45.rules.indexing import frozen, whole_words
 from c45.rules.kernels.matching import (
     CONDITION,
@@ -25,9 +25,9 @@ _ROWS_IN_CACHE = 65 * WIDTH  # a power of two would put every column in the same
 
 
 class Matcher(NamedTuple):
-    """Rules laid out for speed. Columns are as `c45.learn.learn` takes them."""
+    """Rules laid out for speed."""
 
-    attributes: list[int]  # those that are tested; no other column is read
+    attributes: NDArray[np.intp]  # those that are tested; no other column is read
     tests: tuple[Conditions, Conjunctions]
     label: Ints
     shares: Floats
@@ -37,11 +37,11 @@ class Matcher(NamedTuple):
         tested, columns = np.unique(rules.attribute, return_inverse=True)
         listed = Conjunctions(rules.first_condition, np.arange(len(columns), dtype=np.int32))
         tests = _conditions(rules, columns), listed
-        return cls(tested.tolist(), tests, rules.label, class_shares(rules))
+        return cls(tested.astype(np.intp), tests, rules.label, class_shares(rules))
 
     def places(self, columns: Columns, n_rows: int) -> Ints:
         """Each row's rule, by its place in the list."""
-        return in_parallel(_match, [columns[a] for a in self.attributes], n_rows, self.tests)
+        return Rows(columns, self.attributes, n_rows).in_parallel(_match, self.tests)
 
     def totals(self, columns: Columns, n_rows: int) -> Floats:
         return self.shares.take(self.places(columns, n_rows), axis=0)
@@ -68,13 +68,12 @@ def _conditions(rules: RuleSet, columns: NDArray[np.intp]) -> Conditions:
     return with_edges(records, groups)
 
 
-def _match(rows: tuple[Columns, int], model: tuple[Conditions, Conjunctions]) -> Ints:
-    (columns, n_rows), (conditions, rules) = rows, map(frozen, model)
-    found = np.empty(whole_words(n_rows), np.int32)
-    cells = np.full((len(columns), min(len(found), _ROWS_IN_CACHE)), np.nan)
-    for start in range(0, n_rows, _ROWS_IN_CACHE):
-        span = slice(start, start + _ROWS_IN_CACHE)
-        for row, column in zip(cells, columns, strict=True):
-            row[: n_rows - start] = column[span]
-        first_matches(cells, conditions, rules, found[span])
-    return found[:n_rows]
+def _match(rows: Rows, model: tuple[Conditions, Conjunctions]) -> Ints:
+    conditions, rules = map(frozen, model)
+    found = np.empty(whole_words(rows.size), np.int32)
+    cells = np.full((len(rows.read), min(len(found), _ROWS_IN_CACHE)), np.nan)
+    for span in rows.spans(_ROWS_IN_CACHE):
+        size = span.stop - span.start
+        cells[:, :size] = rows.by_column(span).reshape(len(cells), size)
+        first_matches(cells, conditions, rules, found[span.start : span.start + _ROWS_IN_CACHE])
+    return found[: rows.size]

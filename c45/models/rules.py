@@ -1,121 +1,121 @@
-"""A rule set with the names that it needs to read tables. Free of scikit-learn."""
+"""A fitted rule set."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from c45.models.base import Predictor, options_from_file
+from c45 import views
+from c45.models.base import Model, options_from_file
+from c45.models.evaluation import Evaluation
+from c45.models.notices import notices_from_file
 from c45.models.rules_file import rules_from_file
-from c45.rules.options import RuleOptions
+from c45.options import RuleOptions
 from c45.rules.ruleset import RuleSet, class_shares
-from c45.training.notices import notices_from_file, notices_to_file
 from c45.views.rule import Rule, named_rules, rule_lines
-from c45.views.sql.rules import rules_sql
-from c45.views.sql.terms import TableName
-from c45.views.webpage.evaluation import Evaluation
-from c45.views.webpage.rules import rules_page
-from skel.mining.model_file import ModelFile, read_model, require, write_model
+from skel.mining.model_file import ModelFile, require
 from skel.mining.terminal import percent, printable
-from skel.tables import DataError, Table
 
-KIND = "c45-rules"
+if TYPE_CHECKING:
+    from c45.models.matcher import Matcher
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RulesModel(Predictor):
+class RulesModel(Model):
+    """A fitted rule set, with the names that it needs to read tables."""
+
+    KIND = "c45-rules"
+
     rule_options: RuleOptions
     ruleset: RuleSet
 
-    def __repr__(self) -> str:
-        return f"<RulesModel of {self.target.name!r}: {len(self.ruleset.label) - 1:,} rules>"
-
-    @cached_property
-    def _named(self) -> list[Rule]:
-        return named_rules(self.ruleset, self.schema, self.target)
-
     @property
     def rules(self) -> list[Rule]:
+        """The rules, in the order in which they are tried."""
         return self._named[:-1]
 
     @property
     def default(self) -> Rule:
+        """The rule for a row that meets no other."""
         return self._named[-1]
 
     @property
     def parameters(self) -> dict[str, Any]:
-        cost, most = self.rule_options.rule_cost, self.rule_options.max_rules
-        return self.options.parameters | {
-            "rule_cost": None if cost is None else float(cost),
-            "max_rules": None if most is None else int(most),
-        }
+        return self.options.parameters | self.rule_options.parameters
 
-    def _lay_out(self) -> Any:
-        from c45.models.matcher import Matcher
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The numbers of `rules` and `conditions`."""
+        return {"rules": len(self.ruleset.label) - 1, "conditions": len(self.ruleset.attribute)}
 
-        return Matcher.of(self.ruleset)
-
-    def _places(self, table: Table) -> NDArray[np.int32]:
-        matcher: Any = self._classifier
-        return np.asarray(matcher.places(table.columns, table.n_rows))
-
-    def apply(self, table: Table) -> NDArray[np.intp]:
+    def apply(self, X: Any) -> NDArray[np.intp]:
         """Return the number of the rule that decides each row; 0 for the default."""
-        return np.roll(np.arange(len(self.ruleset.label)), -1).take(self._places(table))
+        return np.roll(np.arange(len(self.ruleset.label)), -1).take(self._places(X))
 
-    def explain(self, table: Table) -> list[str]:
-        """Say for each row what its class is, and by which rule."""
-        shares = class_shares(self.ruleset)[np.arange(len(self._named)), self.ruleset.label]
-        reasons = [
-            f"{printable(rule.label)} ({percent(share, 1)}): "
-            + (f"rule {rule.number}, {rule.premise}" if rule.number else "no rule applies")
-            for rule, share in zip(self._named, shares, strict=True)
-        ]
-        return [reasons[place] for place in self._places(table).tolist()]
+    def explain(self, X: Any) -> list[str]:
+        """Return a line for each row, with its class and the rule that decides it."""
+        return [self._reasons[place] for place in self._places(X).tolist()]
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the `rules` and the `default` as dicts."""
         return {"rules": [rule.to_dict() for rule in self.rules], "default": self.default.to_dict()}
 
     def to_text(self) -> str:
+        """Return a paragraph for each rule."""
         return "".join(f"{line}\n" for line in rule_lines(self._named))
-
-    def to_html(self, evaluations: Sequence[Evaluation] = ()) -> str:
-        return rules_page(self, evaluations)
 
     def to_sql(
         self,
-        table: TableName = "data",
+        table: str | Sequence[str] = "data",
         *,
         id: str | None = None,
         probabilities: bool = False,
         rule: bool = False,
     ) -> str:
-        return rules_sql(self, table, id, probabilities, rule)
+        """Return a SELECT that gives each row of `table` its `prediction`."""
+        return views.rules_sql(self, table, id, probabilities, rule)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        content = self.parameters, self.ruleset._asdict(), notices_to_file(self.notices)
-        write_model(path, ModelFile(KIND, self.schema, self.target, *content))
+    def count_tests(self) -> list[int]:
+        return np.bincount(self.ruleset.attribute, minlength=len(self.schema)).tolist()
 
-    @classmethod
-    def load(cls, path: str | PathLike[str]) -> RulesModel:
-        return read_model(path, {KIND: cls.from_file})
+    def page(self, evaluations: Sequence[Evaluation]) -> str:
+        return views.rules_page(self, evaluations)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> RulesModel:
         own = RuleOptions(file.parameters["rule_cost"], file.parameters["max_rules"])
-        options = options_from_file(file, "rule_cost", "max_rules")
+        options = options_from_file(file, *own.parameters)
         require(options.costs is None and not options.windowing, "it has a tree's settings")
         rules, notices = rules_from_file(file), notices_from_file(file)
         return cls(file.schema, file.target, options, own, rules, notices=notices)
 
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        return self.ruleset._asdict()
 
-def require_rules(model: Predictor) -> RulesModel:
-    if not isinstance(model, RulesModel):
-        raise DataError("--rule is for a rule set, which `c45 rules` makes")
-    return model
+    @cached_property
+    def _classifier(self) -> Matcher:
+        from c45.models.matcher import Matcher
+
+        return Matcher.of(self.ruleset)
+
+    @cached_property
+    def _named(self) -> list[Rule]:
+        return named_rules(self.ruleset, self.schema, self.target)
+
+    @cached_property
+    def _reasons(self) -> list[str]:
+        shares = class_shares(self.ruleset)[np.arange(len(self._named)), self.ruleset.label]
+        return [
+            f"{printable(rule.label)} ({percent(share, 1)}): "
+            + (f"rule {rule.number}, {rule.premise}" if rule.number else "no rule applies")
+            for rule, share in zip(self._named, shares, strict=True)
+        ]
+
+    def _places(self, X: Any) -> NDArray[np.int32]:
+        table = self.encode(X)
+        return self._classifier.places(table.columns, table.n_rows)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c45.kernels.table import Floats, Records
+from c45.outline import heaviest_children
 from c45.program.sort import read_only
 from c45.rules.kernels.matching import CONDITION, UNKNOWN, Conditions, with_edges
 from c45.rules.kernels.paths import NODE, place_nodes
@@ -62,8 +63,7 @@ def _nodes(tree: Tree, parent: NDArray[np.intp], conditions: NDArray[np.intp]) -
     for name in ("first_child", "n_branches", "label"):
         nodes[name] = getattr(tree, name)
     nodes["parent"][1:], nodes["condition"][1:] = parent, conditions
-    lightest_first = 1 + np.lexsort((tree.cases[1:], parent))
-    nodes["heaviest_child"] = lightest_first[tree.first_child + tree.n_branches - 2]
+    nodes["heaviest_child"] = heaviest_children(tree)
     place_nodes(nodes)
     return read_only(nodes)
 

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 import skel
 from c45.kernels.table import Floats, Ints
 from c45.models.classifier import first_maximum
+from c45.options import RuleOptions
 from c45.program.sample import Problem
 from c45.rules.branches import Branches, condition_bits, levels_of, read_branches
 from c45.rules.candidates import generalise_paths
 from c45.rules.indexing import build_index
 from c45.rules.kernels.generalising import NO_CONDITION
 from c45.rules.kernels.matching import UNKNOWN
-from c45.rules.options import RuleOptions
 from c45.rules.order import put_in_order
 from c45.rules.ruleset import ABOVE, AMONG, AT_MOST, RuleSet, starts_of
 from c45.rules.selection import rule_bits, select

@@ -1,24 +1,22 @@
-"""From a frame and its labels to fitted models: names become arrays here, once."""
+"""A training table and its labels, checked and encoded."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from c45.learn import Trees, learn, quietly
-from c45.models.tree import TreeModel
+from c45.learn import Trees, learn
+from c45.methods.windowing import best_trial
 from c45.options import Options
 from c45.program.sample import Problem, Sample
-from c45.training.identifiers import count_levels, renumbered, testable
-from c45.training.notices import find_notices
-from c45.training.weighting import as_cases, class_factors, merits, resolved
-from c45.tree import Tree, distributions
+from c45.training.identifiers import count_levels, testable
+from c45.training.weighting import as_cases, class_factors
 from skel.mining.terminal import Progress
-from skel.tables import Column, Schema, Table, check_weights, encode, encode_classes
+from skel.tables import Column, Table, check_weights, encode, encode_classes
 from skel.tables.frames import split_columns
+from skel.tables.partitioned import is_partitioned
 
 if TYPE_CHECKING:
     from c45.training.parts import SpreadCases
@@ -50,32 +48,28 @@ class Cases(NamedTuple):
         factors = class_factors(options, target, problem.counts(), len(labels))[labels]
         return problem._replace(weights=factors if weights is None else factors * weights)
 
-    def learn(self, attributes: list[int], options: Options, progress: Progress | None) -> Trees:
+    def learn(self, attributes: list[int], options: Options, progress: Progress) -> Trees:
         problem = self.problem(attributes, options)
         if not options.windowing:
             return learn(*problem, options, progress)
-        from c45.methods.windowing import best_trial
-
-        return best_trial(Sample.sort(problem, options), options, progress or quietly)
+        return best_trial(Sample.sort(problem, options), options, progress)
 
 
-class Models(NamedTuple):
-    unpruned: TreeModel
-    pruned: TreeModel | None
-
-    @property
-    def final(self) -> TreeModel:
-        return self.pruned or self.unpruned
+AnyCases: TypeAlias = "Cases | SpreadCases"
 
 
-def prepare(X: Any, y: Any, sample_weight: Any = None) -> Cases:
-    """Check and encode training data."""
+def prepare(X: Any, y: Any, sample_weight: Any, options: Options) -> AnyCases:
+    """Check and encode training data, in memory or in parts."""
+    if is_partitioned(X):
+        from c45.training.parts import prepare_parts
+
+        return prepare_parts(X, y, sample_weight, options)
     cases = encode_cases(X, y, sample_weight)
     return cases._replace(weights=as_cases(cases.weights))
 
 
 def encode_cases(X: Any, y: Any, sample_weight: Any) -> Cases:
-    """As `prepare`, with weights unscaled. Rows of weight zero go first, and supply no level."""
+    """Weights are left unscaled. Rows of weight zero go first, and supply no level."""
     frame = split_columns(X)
     rows = weights = None
     if sample_weight is not None and frame.n_rows:
@@ -85,34 +79,3 @@ def encode_cases(X: Any, y: Any, sample_weight: Any) -> Cases:
             weights = weights[rows]
     table = encode(frame, rows=rows)
     return Cases(table, *encode_classes(y, frame.n_rows, rows=rows), weights)
-
-
-def train(cases: Cases | SpreadCases, options: Options, progress: Progress | None = None) -> Models:
-    schema, target, options = cases.table.schema, cases.target, resolved(options, cases.target)
-    cases = cases.gathered() if options.windowing else cases
-    attributes = cases.testable()
-    trees = cases.learn(attributes, options, progress)
-    unpruned = tree_model(schema, target, replace(options, prune=False), trees.unpruned, attributes)
-    notices = find_notices(cases.table)
-    if trees.pruned is None:
-        return Models(replace(unpruned, notices=notices), None)
-    pruned = tree_model(schema, target, options, trees.pruned, attributes)
-    return Models(unpruned, replace(pruned, notices=notices))
-
-
-def tree_model(
-    schema: Schema, target: Column, options: Options, tree: Tree, attributes: list[int]
-) -> TreeModel:
-    """The model of a tree that was grown on these attributes."""
-    if (scale := merits(options, target)) is not None:
-        tree = _cheapest_labels(tree, scale)
-    return TreeModel(schema, target, options, renumbered(tree, attributes))
-
-
-def _cheapest_labels(tree: Tree, merits: NDArray[np.float64]) -> Tree:
-    """Label each node with the class that costs least there, and an empty leaf as its parent."""
-    from c45.models.classifier import first_maximum
-
-    labels = first_maximum(distributions(tree) @ merits)
-    labels[1:] = np.where(tree.cases[1:] > 0, labels[1:], labels.repeat(tree.n_branches))
-    return tree._replace(label=labels)

@@ -1,42 +1,26 @@
-"""Columns that deserve a second look: empty, constant, or like an ID."""
+"""Find the columns that deserve a second look: empty, constant, or like an ID."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skel.mining.model_file import ModelFile, require
-from skel.tables import CATEGORICAL, NUMERIC, Column, Level, Schema, Table
-from skel.tables.problems import counted, quoted
+from c45.models.notices import Notice
+from skel.tables import CATEGORICAL, NUMERIC, Column, Schema, Table
 
 if TYPE_CHECKING:
     from skel.tables.partitioned.parts import Block
     from skel.tables.partitioned.table import PartitionedTable
 
-_WORDS = {
-    "id": "{} looks like an ID, which says nothing of new rows; consider leaving it out",
-    "constant": "{} is constant, and cannot be tested",
-    "empty": "{} is empty, and cannot be tested",
-}
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key))$|[a-z]I[dD]$")
-_GLANCE = 512  # rows that are enough to show that most columns are ordinary
+_GLANCES = 16, 512  # rows that are enough to show that most columns are ordinary
 _LEAST_ROWS, _LEAST_RISING = 10, 50
 _DISTINCT = 0.9
-
-
-class Notice(NamedTuple):
-    """`kind` is "id", "constant" or "empty"."""
-
-    column: str
-    kind: str
-
-    def __str__(self) -> str:
-        return sentences([self])[0]
 
 
 class _Profile(NamedTuple):
@@ -63,40 +47,11 @@ def find_notices(table: Table | PartitionedTable) -> tuple[Notice, ...]:
     )
 
 
-def sentences(notices: Iterable[Notice]) -> list[str]:
-    """Word notices, a sentence for each kind."""
-    names: dict[str, list[str]] = {}
-    for column, kind in notices:
-        names.setdefault(kind, []).append(column)
-    return [
-        _WORDS[kind].format(f"{'each of the columns' if own[1:] else 'column'} {quoted(own, 10)}")
-        for kind, own in names.items()
-    ]
-
-
-def unseen_sentences(sample: str, unseen: dict[str, dict[Level, int]]) -> list[str]:
-    return [
-        f"column {name!r} has levels in {sample} that training did not, taken as unknown in "
-        f"{counted(sum(rows.values()), 'row')}: {quoted(list(rows))}"
-        for name, rows in unseen.items()
-    ]
-
-
-def notices_to_file(notices: Iterable[Notice]) -> dict[str, Any]:
-    return {"notices": [notice._asdict() for notice in notices]}
-
-
-def notices_from_file(file: ModelFile) -> tuple[Notice, ...]:
-    """A kind that a later release adds is passed over."""
-    notices = [Notice(entry["column"], entry["kind"]) for entry in file.details.get("notices", ())]
-    names = {column.name for column in file.schema}
-    require(all(notice.column in names for notice in notices), "a notice has no such column")
-    return tuple(notice for notice in notices if notice.kind in _WORDS)
-
-
 def _profiles(rows: Table | Block, schema: Schema, n_rows: int) -> list[_Profile | None]:
     return [
-        None if _is_ordinary(column, values[:_GLANCE], n_rows) else _profile(column, values)
+        None
+        if any(_is_ordinary(column, values[:size], n_rows) for size in _GLANCES)
+        else _profile(column, values)
         for column, values in zip(schema, rows.columns, strict=True)
     ]
 
@@ -106,14 +61,16 @@ def _known(column: Column, values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _is_ordinary(column: Column, first: NDArray[Any], n_rows: int) -> bool:
-    known = _known(column, first)
-    if not len(known) or known.min() == known.max():
+    """Whether the first values show that a column is neither constant nor an ID."""
+    known = _known(column, first).tolist()
+    n_distinct = len(set(known))
+    if n_distinct < 2:
         return False
     if column.kind == CATEGORICAL:
         return 2 * len(column.levels) < _DISTINCT * n_rows
-    if column.content != NUMERIC or (known != known.round()).any():
+    if column.content != NUMERIC or any(value % 1 for value in known):
         return True
-    return len(np.unique(known)) < len(known) and not _ID_NAME.search(column.name)
+    return n_distinct < len(known) and not _ID_NAME.search(column.name)
 
 
 def _profile(column: Column, values: NDArray[Any]) -> _Profile:

@@ -42,7 +42,7 @@ class SpreadCases(NamedTuple):
         suspects = [n if n and n >= n_known[a] else None for a, n in enumerate(n_levels)]
         return testable(suspects, lambda a: self.table.sum(_count_levels, a, n_levels[a]))
 
-    def learn(self, attributes: list[int], options: Options, progress: Progress | None) -> Trees:
+    def learn(self, attributes: list[int], options: Options, progress: Progress) -> Trees:
         table, n_classes, factors = self.table, len(self.target.levels), None
         if not attributes:
             return self.gathered().learn(attributes, options, progress)

@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from c45.learn import learn, quietly
 from c45.models.rules import RulesModel
-from c45.options import Options
+from c45.options import Options, RuleOptions
 from c45.rules.learn import learn_rules
-from c45.rules.options import RuleOptions
+from c45.training.cases import AnyCases
 from c45.training.notices import find_notices
 from c45.training.weighting import resolved
 from skel.mining.terminal import Progress
 
-if TYPE_CHECKING:
-    from c45.training.cases import Cases
-    from c45.training.parts import SpreadCases
-
 
 def train_rules(
-    cases: Cases | SpreadCases, options: Options, own: RuleOptions, progress: Progress = quietly
+    cases: AnyCases, options: Options, own: RuleOptions, progress: Progress = quietly
 ) -> RulesModel:
     cases, options = cases.gathered(), resolved(options, cases.target)
     attributes = cases.testable()

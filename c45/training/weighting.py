@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from c45.options import BALANCED, Options
 from skel.tables import Column, DataError
-from skel.tables.levels import Coded, match_levels, plain_levels, sort_key
 from skel.tables.problems import quoted
 
 Floats = NDArray[np.float64]
@@ -45,11 +44,15 @@ def as_cases(weights: Floats | None) -> Floats | None:
 
 def sorted_order(target: Column) -> list[int]:
     """The codes of the classes, in the order of an estimator's `classes_`."""
+    from skel.tables.levels import sort_key  # it loads pandas, which `c45 show` can do without
+
     return sorted(range(len(target.levels)), key=lambda code: sort_key(target.levels[code]))
 
 
 def resolved(options: Options, target: Column) -> Options:
     """Check class weights and costs, and make them plain lists in the sorted order of classes."""
+    if not options.weighs_classes:
+        return options
     classes = tuple(target.levels[code] for code in sorted_order(target))
     if options.class_weight is not None and not isinstance(options.class_weight, str):
         options = replace(options, class_weight=_class_weights(options.class_weight, classes))
@@ -130,6 +133,8 @@ def _cost_matrix(given: Any, classes: tuple[Any, ...]) -> list[list[float]]:
 
 
 def _codes(names: list[Any], classes: tuple[Any, ...], owner: str) -> NDArray[Any]:
+    from skel.tables.levels import Coded, match_levels, plain_levels
+
     codes, unknown = match_levels(Coded(np.arange(len(names)), plain_levels(names)), classes)
     if unknown:
         raise DataError(
@@ -147,6 +152,4 @@ def _numbers(values: Any, owner: str) -> Floats:
         raise DataError(f"{owner} must hold numbers that are finite and not negative")
     if (numbers > _GREATEST).any():
         raise DataError(f"{owner} must hold numbers up to {_GREATEST:g}")
-    if (numbers > _HEAVIEST).any():
-        raise DataError(f"{owner} must hold numbers of at most {_HEAVIEST:g}")
     return numbers

@@ -61,10 +61,10 @@ def number_text(number: float) -> str:
 
 def branch_conditions(model: TreeModel, node: int) -> list[Condition]:
     """List the condition of each of a test's branches, in their order."""
-    column = model.schema[model.tree.attribute[node]]
+    column = model.schema[model.tree.attribute.item(node)]
     if column.kind == CATEGORICAL:
         return [Condition(column, "in", levels=tuple(g)) for g in branch_levels(model, node)]
-    threshold = float(model.tree.threshold[node])
+    threshold = model.tree.threshold.item(node)
     return [Condition(column, "<=", threshold), Condition(column, ">", threshold)]
 
 
@@ -75,7 +75,9 @@ def branch_levels(model: TreeModel, node: int) -> list[list[Level]]:
     if start == NO_GROUPS:
         return [[level] for level in levels]
     groups: list[list[Level]] = [[] for _ in range(tree.n_branches[node])]
-    for level, branch in zip(levels, tree.groups[start : start + len(levels)], strict=True):
+    for level, branch in zip(
+        levels, tree.groups[start : start + len(levels)].tolist(), strict=True
+    ):
         if branch != NO_BRANCH:
             groups[branch].append(level)
     return groups

@@ -1,18 +1,17 @@
-"""Why a tree says what it does: where rows go, and how much each column matters."""
+"""Why a tree gives a row its class, in words."""
 
 from __future__ import annotations
 
 import functools
 import heapq
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from c45.tree import LEAF, NO_BRANCH, NO_GROUPS, Tree
+from c45.outline import children
+from c45.tree import LEAF, NO_BRANCH, NO_GROUPS
 from c45.views.conditions import Condition, branch_conditions
-from c45.views.outline import children
 from skel.mining.terminal import percent, printable
 from skel.tables import CATEGORICAL, Table
 
@@ -21,106 +20,46 @@ if TYPE_CHECKING:
 
 _MOST_PATHS = 3
 
-
-def leaves_reached(model: TreeModel, table: Table) -> NDArray[np.intp]:
-    """Give each row's leaf. Where a test has no answer, the row takes the heaviest branch."""
-    return _descend(model, table, onward=True)
+_Path = dict[tuple[str, str], tuple[Condition, str]]  # by column and operator, with its words
 
 
-def explanations(model: TreeModel, table: Table) -> list[str]:
-    """Say for each row what its class is, and by which path."""
+def explanations(model: TreeModel, table: Table, ends: NDArray[np.intp]) -> list[str]:
+    """Say what each row's class is, and why. `ends` are the nodes where the rows stop."""
+    # Rows that reach the same leaf have the same line, so only one of them is put into words.
+    cases = np.where(model.tree.n_branches[ends] > 0, ~np.arange(len(ends)), ends)
+    _, rows, line_of = np.unique(cases, return_index=True, return_inverse=True)
+    table = Table(table.schema, [column[rows] for column in table.columns], len(rows), {})
     probabilities = model.probabilities(table)
     labels, narrator = model.choose(probabilities).tolist(), _Narrator(model, table)
-    return [
-        f"{narrator.classes[label]} ({percent(probabilities[row, label], 1)}): "
+    lines = [
+        f"{narrator.classes[label]} ({percent(probabilities.item(row, label), 1)}): "
         + narrator.reason(row, node)
-        for row, (label, node) in enumerate(
-            zip(labels, _descend(model, table, onward=False).tolist(), strict=True)
-        )
+        for row, (label, node) in enumerate(zip(labels, ends[rows].tolist(), strict=True))
     ]
-
-
-def attribute_usage(trees: Sequence[Tree], n_columns: int) -> NDArray[np.float64]:
-    """Give the share of training cases whose path tests each column, averaged over the trees."""
-    usage = np.zeros(n_columns)
-    for tree in trees:
-        tested_above = [0] * len(tree.cases)  # a bit for each column
-        for node in np.flatnonzero(tree.attribute != LEAF).tolist():
-            attribute = int(tree.attribute[node])
-            if not tested_above[node] >> attribute & 1:
-                usage[attribute] += tree.cases[node] / tree.cases[0]
-            for child in children(tree, node):
-                tested_above[child] = tested_above[node] | 1 << attribute
-    return np.minimum(usage / len(trees), 1)
-
-
-def importances(trees: Sequence[Tree], n_columns: int) -> NDArray[np.float64]:
-    """Give each column's share of the information that the tests gain on the training cases."""
-    gains = np.zeros(n_columns)
-    for tree in trees:
-        left = _n_log_n(tree.cases) - _n_log_n(tree.counts).sum(axis=1)
-        gain = left - np.bincount(_parents(tree)[1:], left[1:], len(left))
-        tests = tree.attribute != LEAF
-        gains += np.bincount(tree.attribute[tests], gain[tests].clip(0), n_columns) / tree.cases[0]
-    return gains / (gains.sum() or 1)
-
-
-def _n_log_n(counts: NDArray[np.float64]) -> NDArray[np.float64]:
-    return counts * np.log2(np.where(counts > 0, counts, 1))
-
-
-def _parents(tree: Tree) -> NDArray[np.intp]:
-    return np.append(-1, np.arange(len(tree.cases)).repeat(tree.n_branches))
-
-
-def _descend(model: TreeModel, table: Table, onward: bool) -> NDArray[np.intp]:
-    """Give each row's leaf or, unless it goes `onward`, the first test that it cannot answer."""
-    tree, ends = model.tree, np.zeros(table.n_rows, np.intp)
-    waiting = [(0, np.arange(table.n_rows))] if tree.n_branches[0] else []
-    while waiting:
-        node, rows = waiting.pop()
-        below = children(tree, node)
-        branches = _branches(model, node, table.columns[tree.attribute[node]][rows])
-        if onward:
-            branches[branches == NO_BRANCH] = tree.cases[below.start : below.stop].argmax()
-        ends[rows] = np.where(branches == NO_BRANCH, node, below.start + branches)
-        for branch in np.flatnonzero(tree.n_branches[below.start : below.stop]).tolist():
-            if len(taken := rows[branches == branch]):
-                waiting.append((below[branch], taken))
-    return ends
-
-
-def _branches(model: TreeModel, node: int, values: NDArray[Any]) -> NDArray[np.intp]:
-    tree = model.tree
-    if model.schema[tree.attribute[node]].kind != CATEGORICAL:
-        return np.where(np.isnan(values), NO_BRANCH, values > tree.threshold[node])
-    codes = values.astype(np.intp)
-    if tree.group_start[node] == NO_GROUPS:
-        return codes
-    return np.where(codes < 0, NO_BRANCH, tree.groups[tree.group_start[node] + codes.clip(0)])
+    return np.array(lines, object).take(line_of).tolist()
 
 
 class _Narrator:
     def __init__(self, model: TreeModel, table: Table) -> None:
         self.model, self.tree, self.table = model, model.tree, table
         self.classes = [printable(level) for level in model.target.levels]
-        self._parents = _parents(model.tree).tolist()
+        self._last_children = self.tree.n_branches.cumsum()
         self._conditions = functools.cache(functools.partial(branch_conditions, model))
-        self._path = functools.cache(self._write_path)
+        self._paths: dict[tuple[int, int], _Path] = {}
 
     def reason(self, row: int, node: int) -> str:
         """Put into words the path to the node where a row stopped, and what it did there."""
         if self.tree.attribute[node] == LEAF:
-            return self._path(0, node) or "the tree has no tests"
+            return self._words(0, node) or "the tree has no tests"
         paths = self._heaviest_paths(row, node)
         parts = [
             f"{percent(share, 1)} to {self.classes[self.tree.label[leaf]]} "
-            f"by {self._path(node, leaf)}"
+            f"by {self._words(node, leaf)}"
             for share, leaf in paths
         ]
         if (rest := 1 - sum(share for share, _ in paths)) > 1e-9:
             parts.append(f"{percent(rest, 1)} by other paths")
-        start = f"{self._path(0, node)}, then " if node else ""
+        start = f"{self._words(0, node)}, then " if node else ""
         return f"{start}{self._doubt(row, node)}, so the row is shared: {'; '.join(parts)}"
 
     def _doubt(self, row: int, node: int) -> str:
@@ -131,38 +70,47 @@ class _Narrator:
         return f"{printable(column.name)} is unknown"
 
     def _heaviest_paths(self, row: int, start: int) -> list[tuple[float, int]]:
-        tree, waiting = self.tree, [(-1.0, start)]
+        weight, waiting = self.tree.cases.item, [(-1.0, start)]
         paths: list[tuple[float, int]] = []
         while waiting and len(paths) < _MOST_PATHS:
             rank, node = heapq.heappop(waiting)
-            if (attribute := tree.attribute[node]) == LEAF:
+            if not (below := children(self.tree, node)):
                 paths.append((-rank, node))
-                continue
-            below = children(tree, node)
-            branch = _branches(self.model, node, self.table.columns[attribute][row : row + 1])[0]
-            if branch != NO_BRANCH:
+            elif (branch := self._branch(row, node)) != NO_BRANCH:
                 heapq.heappush(waiting, (rank, below[branch]))
-                continue
-            for child in below:
-                if tree.cases[child] > 0:
-                    heapq.heappush(waiting, (rank * tree.cases[child] / tree.cases[node], child))
+            else:
+                for child in filter(weight, below):
+                    heapq.heappush(waiting, (rank * weight(child) / weight(node), child))
         return paths
 
-    def _write_path(self, top: int, node: int) -> str:
-        """Join the conditions between two nodes, less those that a later one makes needless."""
-        kept: dict[tuple[str, str], Condition] = {}
-        while node != top:
-            parent = self._parents[node]
-            condition = self._conditions(parent)[node - self.tree.first_child[parent]]
-            key = condition.column.name, condition.operator
-            kept[key] = _both(kept.pop(key), condition) if key in kept else condition
+    def _branch(self, row: int, node: int) -> int:
+        tree, attribute = self.tree, self.tree.attribute.item(node)
+        value, start = self.table.columns[attribute].item(row), tree.group_start.item(node)
+        if self.model.schema[attribute].kind != CATEGORICAL:
+            return NO_BRANCH if value != value else int(float(value) > tree.threshold.item(node))
+        return int(value if start == NO_GROUPS or value < 0 else tree.groups[start + value])
+
+    def _words(self, top: int, node: int) -> str:
+        return " and ".join([words for _, words in self._path(top, node).values()])
+
+    def _path(self, top: int, node: int) -> _Path:
+        """The conditions between two nodes, less those that a later one makes needless."""
+        steps = []
+        while node != top and (top, node) not in self._paths:
+            parent = int(self._last_children.searchsorted(node))
+            steps.append((node, self._conditions(parent)[node - self.tree.first_child[parent]]))
             node = parent
-        return " and ".join(map(str, reversed(kept.values())))
+        path = self._paths.get((top, node), {})
+        for node, condition in reversed(steps):
+            key = condition.column.name, condition.operator
+            condition = _both(path[key][0], condition) if key in path else condition
+            path = self._paths[top, node] = path | {key: (condition, str(condition))}
+        return path
 
 
-def _both(one: Condition, other: Condition) -> Condition:
-    if one.operator == "in":
-        allowed = set(other.levels)
-        return one._replace(levels=tuple(level for level in one.levels if level in allowed))
-    tighter = min if one.operator == "<=" else max
-    return one._replace(threshold=tighter(one.threshold, other.threshold))
+def _both(earlier: Condition, later: Condition) -> Condition:
+    if later.operator == "in":
+        allowed = set(earlier.levels)
+        return later._replace(levels=tuple(level for level in later.levels if level in allowed))
+    tighter = min if later.operator == "<=" else max
+    return tighter(earlier, later, key=lambda condition: condition.threshold)

@@ -1,4 +1,4 @@
-"""A tree in terms of its columns' names and levels."""
+"""A tree as nested dicts, in terms of its columns' names and levels."""
 
 from __future__ import annotations
 
@@ -12,25 +12,25 @@ if TYPE_CHECKING:
     from c45.models.tree import TreeModel
 
 
-def to_dict(model: TreeModel) -> dict[str, Any]:
-    """Nest the nodes.
+def nested_nodes(model: TreeModel) -> list[dict[str, Any]]:
+    """List the nodes, each of which holds its branches. The root is first.
 
     A leaf has `class`, `cases` and `errors`. A test has `attribute`, `class`, `cases`, `branches`
     and either `threshold` or, for each branch, its `values`. A date's threshold is ISO text.
     """
     tree, classes = model.tree, model.target.levels
-    nodes: list[dict[str, Any]] = [{} for _ in range(model.n_nodes)]
-    fields = zip(tree.attribute.tolist(), tree.label.tolist(), tree.cases.tolist(), strict=True)
-    for node, (attribute, label, cases) in enumerate(fields):
-        summary = {"class": classes[label], "cases": cases}
-        if attribute == LEAF:
-            nodes[node].update(summary, errors=float(tree.errors[node]))
-            continue
-        column, first = model.schema[attribute], tree.first_child[node]
-        nodes[node].update(attribute=column.name, **summary)
-        if column.kind != CATEGORICAL:
-            nodes[node]["threshold"] = plain_value(column, tree.threshold[node])
-        else:
+    fields = tree.attribute, tree.label, tree.cases, tree.errors
+    nodes: list[dict[str, Any]] = [
+        {"class": classes[label], "cases": cases, "errors": errors}
+        if attribute == LEAF
+        else {"attribute": model.schema[attribute].name, "class": classes[label], "cases": cases}
+        for attribute, label, cases, errors in zip(*(f.tolist() for f in fields), strict=True)
+    ]
+    for node in tree.n_branches.nonzero()[0].tolist():
+        column, first = model.schema[tree.attribute.item(node)], tree.first_child.item(node)
+        if column.kind == CATEGORICAL:
             nodes[node]["values"] = branch_levels(model, node)
-        nodes[node]["branches"] = nodes[first : first + tree.n_branches[node]]
-    return nodes[0]
+        else:
+            nodes[node]["threshold"] = plain_value(column, tree.threshold.item(node))
+        nodes[node]["branches"] = nodes[first : first + tree.n_branches.item(node)]
+    return nodes

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from c45.outline import children, opened, subtree_sizes
 from c45.views.conditions import branch_conditions
-from c45.views.outline import children, opened, subtree_sizes
 from skel.mining.terminal import printable
 from skel.tables.problems import counted
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from c45 import C45BoostClassifier, C45Classifier
+from c45 import C45BoostClassifier, C45Classifier, C45RulesClassifier
 from c45.cli import main
 from skel.tables import DataError, DataWarning
 
@@ -101,3 +101,38 @@ def test_apply_takes_a_table_in_parts_as_predict_does(model, tmp_path):
     X.to_csv(tmp_path / "x.csv", index=False)
     np.testing.assert_array_equal(model.apply(tmp_path / "x.csv"), leaves)
     np.testing.assert_array_equal(model.apply(dd.from_pandas(X, npartitions=2)).compute(), leaves)
+
+
+@pytest.mark.parametrize("kind", [C45Classifier, C45RulesClassifier])
+def test_whatever_takes_a_table_takes_its_files(kind, tmp_path):
+    model, rows = kind().fit(X, Y), ROWS.fillna({"kind": "new"})
+    rows[:3].to_csv(tmp_path / "1.csv", index=False)
+    rows[3:].to_csv(tmp_path / "2.csv", index=False)
+    assert model.count_unseen(tmp_path) == {"kind": {"new": 1}}
+    with pytest.warns(DataWarning, match="'new'"):
+        assert model.explain(str(tmp_path)) == model.explain(ROWS)
+        assert model.model_.predict(tmp_path).tolist() == model.predict(ROWS).tolist()
+        assert model.to_html(tmp_path, Y[:4]) == model.to_html(rows, Y[:4])
+
+
+def test_one_of_boosted_trees_takes_tables_as_an_estimator_does():
+    member = C45BoostClassifier(2, confidence=0.25).fit(X, Y).model_.members[0]
+    assert member.explain(ROWS)[0] == "yes (100.0%): kind = a and size > 1.5"
+    assert member.apply(ROWS).tolist() == [4, 2, 3, 2]
+    assert "0 wrong of 30" in member.to_html(X, Y)
+
+
+@pytest.mark.parametrize("model", [C45Classifier(), C45BoostClassifier(2), C45RulesClassifier()])
+def test_a_matrix_is_read_alike_however_it_is_stored(model):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(40_000, 6)).astype(np.float32)
+    y = (rows[:, 1] > 0) + 2 * (rows[:, 4] > rows[:, 5])
+    rows[random.random(rows.shape) < 0.1] = np.nan
+    model.fit(rows[:300], y[:300])
+    frame, wide = pd.DataFrame(rows).add_prefix("x"), rows.astype(float).repeat(2, axis=1)
+    for method in (model.predict, model.predict_proba, model.apply):
+        for matrix in (rows, np.asfortranarray(rows), wide[:, ::2], wide[:, ::2].copy()):
+            np.testing.assert_array_equal(method(matrix), method(frame))
+    rows[7, 2] = np.inf
+    with pytest.raises(DataError, match="'x2' is infinite in row 8"):
+        model.predict(rows)

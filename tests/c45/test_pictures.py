@@ -11,7 +11,7 @@ import pytest
 
 from c45 import C45BoostClassifier, C45Classifier, C45RulesClassifier
 from c45.cli import main
-from c45.views.webpage import page
+from c45.views.webpage import trees
 from skel.tables import DataError
 
 matplotlib.use("agg")
@@ -122,7 +122,7 @@ def test_the_report_evaluates_and_is_refused_when_too_large(model, adult, monkey
     assert {"Test: 14.0% errors", "2,403", "1,443", "842", "11,593", "62.5%"} <= set(texts)
     with pytest.raises(ValueError, match="both X and y"):
         model.to_html(adult[2])
-    monkeypatch.setattr(page, "_MOST_NODES", 680)
+    monkeypatch.setattr(trees, "_MOST_NODES", 680)
     with pytest.raises(DataError, match="cannot show 681 nodes"):
         model.to_html()
 

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import colorsys
+import functools
 import re
-from collections.abc import Iterator
-from numbers import Integral
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from c45.options import require_count
+from c45.outline import children, opened, subtree_sizes
 from c45.views.conditions import branch_conditions
-from c45.views.outline import children, opened, subtree_sizes
 from skel.mining.terminal import percent, printable
 from skel.tables.problems import counted
 
@@ -25,6 +23,9 @@ _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#
 _GOLDEN_TURN = 0.381966
 _LONGEST = 48
 _NOT_XML = re.compile("[\ufffe\uffff]")
+
+# A large tree has the same few names, colours and figures over and over.
+remembered = functools.lru_cache(maxsize=4096, typed=True)
 
 
 class Card(NamedTuple):
@@ -40,14 +41,13 @@ class Card(NamedTuple):
 
 def cards(model: TreeModel, max_nodes: int | None) -> Iterator[Card]:
     """Yield the nodes that fit, each before its descendants. Lighter subtrees are folded."""
-    if max_nodes is not None and not (isinstance(max_nodes, Integral) and max_nodes >= 1):
-        raise ValueError(f"max_nodes must be a positive whole number or None, not {max_nodes!r}")
+    require_count("max_nodes", max_nodes)
     tree, sizes = model.tree, subtree_sizes(model.tree)
     is_open = opened(tree, None if max_nodes is None else max_nodes - 1)
     waiting, place = [(0, -1, "")], 0
     while waiting:
         node, parent, answer = waiting.pop()
-        cases, label = float(tree.cases[node]), int(tree.label[node])
+        cases, label = tree.cases.item(node), tree.label.item(node)
         title, figures = shown(model.target.levels[label]), cases_text(cases)
         if is_open[node]:
             conditions = branch_conditions(model, node)
@@ -55,18 +55,18 @@ def cards(model: TreeModel, max_nodes: int | None) -> Iterator[Card]:
             below = zip(children(tree, node), conditions, strict=True)
             waiting += reversed([(child, place, shown(asked.answer)) for child, asked in below])
         elif cases:
-            figures = f"{percent(tree.counts[node, label], cases)} of {figures}"
+            figures = f"{percent(tree.counts.item(node, label), cases)} of {figures}"
             figures += f" · +{counted(sizes[node] - 1, 'node')}" if sizes[node] > 1 else ""
         own = None if is_open[node] else label
-        weight = cases / (tree.cases[0] or 1)
-        shares = class_shares(tree.counts[node])
+        weight = cases / (tree.cases.item(0) or 1)
+        shares = class_shares(tree.counts[node].tolist())
         yield Card(node, parent, answer, title, figures, own, shares, weight)
         place += 1
 
 
-def class_shares(counts: NDArray[np.float64]) -> list[tuple[int, float]]:
-    total = sum(by_class := counts.tolist())
-    return [(k, count / total) for k, count in enumerate(by_class) if count]
+def class_shares(counts: Sequence[float]) -> list[tuple[int, float]]:
+    total = sum(counts)
+    return [(k, count / total) for k, count in enumerate(counts) if count]
 
 
 def weight_text(weight: float) -> str:
@@ -84,6 +84,7 @@ def cases_text(weight: float) -> str:
     return "1 case" if (text := weight_text(weight)) == "1" else f"{text} cases"
 
 
+@remembered
 def shown(value: object) -> str:
     """Make text that XML can hold, and that is drawn on one line."""
     return _NOT_XML.sub("\ufffd", printable(value))
@@ -93,6 +94,7 @@ def shortened(text: str) -> str:
     return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
 
 
+@remembered
 def colour(label: int) -> str:
     if label < len(_COLOURS):
         return _COLOURS[label]
@@ -100,6 +102,7 @@ def colour(label: int) -> str:
     return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
 
 
+@remembered
 def tint(label: int) -> str:
     """The class's colour, pale enough to write on."""
     return "#" + "".join(

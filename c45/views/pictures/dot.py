@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from typing import TYPE_CHECKING
 
-from c45.views.pictures.cards import INK, PAPER, RULE, cards, colour, tint
+from c45.views.pictures.cards import INK, PAPER, RULE, cards, colour, remembered, tint
 
 if TYPE_CHECKING:
     from c45.models.tree import TreeModel
@@ -34,9 +34,11 @@ def tree_dot(model: TreeModel, max_nodes: int | None) -> str:
 
 def _label(*texts: str) -> str:
     """Quote lines of text. Graphviz would expand backslashes and entities in them."""
-    lines = (
-        line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
-        for text in texts
-        for line in textwrap.wrap(text, _LINE, max_lines=_MOST_LINES, break_on_hyphens=False)
-    )
-    return '"' + "\\n".join(lines) + '"'
+    return '"' + "\\n".join(map(_escaped, filter(None, texts))) + '"'
+
+
+@remembered
+def _escaped(text: str) -> str:
+    if len(text) > _LINE:
+        text = "\n".join(textwrap.wrap(text, _LINE, max_lines=_MOST_LINES, break_on_hyphens=False))
+    return text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;").replace("\n", "\\n")

@@ -9,18 +9,8 @@ from __future__ import annotations
 import unicodedata
 from typing import TYPE_CHECKING, NamedTuple
 
-from c45.views.pictures.cards import (
-    FAINT,
-    INK,
-    PAPER,
-    RULE,
-    Card,
-    cards,
-    colour,
-    shortened,
-    shown,
-    tint,
-)
+from c45.views.pictures import cards
+from c45.views.pictures.cards import FAINT, INK, PAPER, RULE, Card, colour, shortened, shown, tint
 
 if TYPE_CHECKING:
     from c45.models.tree import TreeModel
@@ -80,7 +70,7 @@ class Scene(NamedTuple):
 
 
 def lay_out(model: TreeModel, max_nodes: int | None) -> Scene:
-    nodes = list(cards(model, max_nodes))
+    nodes = list(cards.cards(model, max_nodes))
     widths = [2 * _PADDING + max(text.width for text in _texts(card, 0, 0)) for card in nodes]
     lefts, middles = _lefts(nodes, widths), _middles(nodes)
     width = max(_LEAST_WIDTH, *map(sum, zip(lefts, widths, strict=True))) + _MARGIN
@@ -154,6 +144,7 @@ def _add_key(scene: Scene, model: TreeModel, y: float) -> Scene:
     return scene._replace(width=width, height=y + _MARGIN)
 
 
+@cards.remembered
 def _ems(character: str) -> float:
     if unicodedata.east_asian_width(character) in "WF":
         return 1.0

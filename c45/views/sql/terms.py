@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
+from decimal import Decimal
 
 from c45.views.conditions import Condition
 from skel.tables import CATEGORICAL, Column, DataError, Level
@@ -87,6 +88,7 @@ class Source:
         return as_text if spaced else f"TRIM({as_text})"
 
 
+@functools.lru_cache(maxsize=4096)
 def identifier(name: str) -> str:
     """Quote a name.
 
@@ -102,6 +104,7 @@ def text(value: str) -> str:
     return _enclosed(value, "'")
 
 
+@functools.lru_cache(maxsize=4096)
 def number(value: float) -> str:
     """Write a literal that is read as this very double, and not as a decimal.
 
@@ -113,7 +116,7 @@ def number(value: float) -> str:
         return str(int(value))
     digits = repr(value)
     # SQLite rounds twice, so it may misread digits that lie nearly halfway between two doubles.
-    if abs(Fraction(digits) - Fraction(value)) > Fraction(math.ulp(value)) * Fraction(2, 5):
+    if abs(float(Decimal(digits) - Decimal.from_float(value))) > 0.4 * math.ulp(value):
         digits = f"{value:.17e}"
     return digits if "e" in digits else f"{digits}e0"
 

@@ -8,19 +8,22 @@ for certain, which is mostly to a leaf. A recursive query walks the rest, a test
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from c45.views.sql.terms import Source, TableName, class_literals, identifier, number, output_names
 from c45.views.sql.walk import Walk
 
+if TYPE_CHECKING:
+    from c45.models.forest import Forest
+
 _TIE = 1e-10  # as in `predict`, whose module would load numba
 
 
-def trees_sql(model: Any, table: TableName, id: str | None, probabilities: bool) -> str:
-    """`model` has `members`. If it has `votes` too, their sums are log-probabilities."""
-    votes, merits = getattr(model, "votes", None), getattr(model, "merits", None)
+def trees_sql(model: Forest, table: TableName, id: str | None, probabilities: bool) -> str:
+    """If the model has `votes`, their sums are log-probabilities."""
+    votes, merits = getattr(model, "votes", None), model.merits
     walk = Walk(model.members, table, id)
     source, p, classes = walk.source, walk.source.prefix, model.target.levels
     keys = source.row if source.id is None else f"{source.row}, {source.id}"
@@ -58,7 +61,7 @@ def _scores(walk: Walk, keys: str, votes: Any) -> dict[str, str]:
     carried = ", ".join([keys, *(identifier(column.name) for column in source.columns)])
     stages, rows = {f"{p}rows": source.select}, f"{p}rows"
     if (n_trees := len(walk.members)) > 1:
-        stages[f"{p}trees ({p}tree)"] = _values((tree,) for tree in range(n_trees))
+        stages[f"{p}trees ({p}tree)"] = "VALUES " + ", ".join(map("({})".format, range(n_trees)))
         rows += f" CROSS JOIN {p}trees"
     return stages | {
         f"{p}forks ({p}fork, {p}child, {p}part)": _values(walk.forks()),
@@ -99,7 +102,7 @@ def _ranking(source: Source, keys: str, scores: str, merits: Any) -> dict[str, s
             f"{p}ranking": f"SELECT {keys}, {p}class, {p}score, {p}score AS {p}merit, "
             f"MAX({p}score) {of_row} AS {p}best\n  FROM {scores}"
         }
-    cells = ((*pair, merit) for pair, merit in np.ndenumerate(merits))
+    cells = ((actual, choice, merit) for (actual, choice), merit in np.ndenumerate(merits))
     return {
         f"{p}merits ({p}actual, {p}choice, {p}part)": _values(cells),
         f"{p}ranking": f"""\
@@ -111,7 +114,7 @@ SELECT {keys}, {p}choice AS {p}class,
     }
 
 
-def _values(rows: Iterable[tuple[float, ...]]) -> str:
-    cells = [f"({', '.join(map(number, row))})" for row in rows]
+def _values(rows: Iterable[tuple[int, int, float]]) -> str:
+    cells = [f"({key}, {other}, {number(part)})" for key, other, part in rows]
     lines = (", ".join(cells[at : at + 3]) for at in range(0, len(cells), 3))
     return "VALUES\n  " + ",\n  ".join(lines)

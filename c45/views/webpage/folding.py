@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from c45.outline import children, opened, subtree_sizes
 from c45.views.conditions import Condition, branch_conditions
-from c45.views.outline import children, opened, subtree_sizes
-from c45.views.pictures.cards import class_shares, weight_text
+from c45.views.pictures.cards import remembered, weight_text
 from c45.views.webpage.markup import asset, class_bar, class_name, text
 from skel.mining.terminal import percent
 from skel.tables.problems import counted
@@ -51,7 +51,7 @@ class _Rows:
         self.model, self.tree, self.name = model, model.tree, name
         self.sizes, self.is_kept = subtree_sizes(self.tree), opened(self.tree, most_nodes)
         self.is_open = opened(self.tree, _OPEN_AT_FIRST)
-        self.roots = [0]
+        self.roots, self._figures = [0], remembered(self._write_figures)
 
     def __iter__(self) -> Iterator[str]:
         for number, root in enumerate(self.roots):  # the list grows as deep subtrees move out
@@ -88,17 +88,17 @@ class _Rows:
         return iter(branches)
 
     def _row(self, tag: str, node: int, words: str) -> str:
-        classes, cases, label = (
-            self.model.target.levels,
-            self.tree.cases[node],
-            self.tree.label[node],
-        )
+        cases, counts = self.tree.cases.item(node), tuple(self.tree.counts[node].tolist())
         if self.sizes[node] > 1:
             words += f" <small>+{counted(self.sizes[node] - 1, 'node')}</small>"
-        right = percent(self.tree.counts[node, label], cases) if cases else ""
         return (
-            f'<{tag} class="row{"" if cases else " empty"}" data-node="{node}">'
-            f"<span>{words}</span>{class_name(classes, label)}"
-            f"{class_bar(classes, class_shares(self.tree.counts[node]))}"
-            f"<span>{text(weight_text(cases))}</span><span>{text(right)}</span></{tag}>"
+            f'<{tag} class="row{"" if cases else " empty"}" data-node="{node}"><span>{words}</span>'
+            f"{self._figures(self.tree.label.item(node), cases, counts)}</{tag}>"
+        )
+
+    def _write_figures(self, label: int, cases: float, counts: tuple[float, ...]) -> str:
+        classes, right = self.model.target.levels, percent(counts[label], cases) if cases else ""
+        return (
+            f"{class_name(classes, label)}{class_bar(classes, counts)}"
+            f"<span>{text(weight_text(cases))}</span><span>{text(right)}</span>"
         )

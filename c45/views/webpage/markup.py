@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from importlib import resources
 
-from c45.views.pictures.cards import colour, shown
+from c45.views.pictures.cards import class_shares, colour, remembered, shown
 from skel.mining.terminal import percent
 from skel.tables import Level
 
 
+@remembered
 def text(value: object) -> str:
     return escape(shown(value))
 
@@ -24,7 +25,8 @@ def class_name(classes: Sequence[Level], label: int) -> str:
     return f'<span class="class">{dot}{text(classes[label])}</span>'
 
 
-def class_bar(classes: Sequence[Level], shares: Sequence[tuple[int, float]]) -> str:
+def class_bar(classes: Sequence[Level], counts: Sequence[float]) -> str:
+    shares = class_shares(counts)
     tip = ", ".join(f"{text(classes[k])} {text(percent(share, 1))}" for k, share in shares)
     parts = "".join(f'<i style="width:{s:.2%};background:{colour(k)}"></i>' for k, s in shares)
     return f'<span class="bar" title="{tip}">{parts}</span>'

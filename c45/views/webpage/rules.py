@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from c45.views.pictures.cards import class_shares, weight_text
-from c45.views.webpage.evaluation import Evaluation
+from c45.models.evaluation import Evaluation
+from c45.views.pictures.cards import weight_text
 from c45.views.webpage.folding import condition_html
 from c45.views.webpage.markup import class_bar, class_name, remark, section, table, text
-from c45.views.webpage.page import Content, page, with_training
+from c45.views.webpage.page import page, with_training
 from skel.mining.terminal import percent
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def rules_page(model: RulesModel, evaluations: Sequence[Evaluation]) -> str:
             str(rule.number or ""),
             "<br>and ".join(map(condition_html, rule.conditions)) or "<b>Otherwise</b>",
             class_name(classes, label),
-            class_bar(classes, class_shares(decided)),
+            class_bar(classes, decided.tolist()),
             text(weight_text(rule.decided)),
             text(percent(rule.coverage, 1)),
             text(percent(rule.confidence, 1)),
@@ -35,12 +35,6 @@ def rules_page(model: RulesModel, evaluations: Sequence[Evaluation]) -> str:
         "The first rule that a row meets decides it. Class shares are of the training cases that "
         "a rule decides; coverage and confidence count all that meet it."
     )
-    sizes = {
-        "rules": f"{len(model.rules):,}",
-        "conditions": f"{sum(len(rule.conditions) for rule in model.rules):,}",
-    }
-    content = Content(
-        "Rules", sizes, [section("model", "Rules", table(header, rows, "rules"), note)]
-    )
+    sections = [section("model", "Rules", table(header, rows, "rules"), note)]
     training = Evaluation.of_counts(labels, counts, "rule")
-    return page(model, content, with_training(evaluations, training))
+    return page(model, "Rules", sections, with_training(evaluations, training))

@@ -1,17 +1,36 @@
-"""The report of `c45 cv`, for people."""
+"""`c45 cv`, and its report."""
 
 from __future__ import annotations
 
+import argparse
 from typing import Any
 
+from c45.cli.inputs import boosting_of, options_of, read_cases, training_file
+from c45.methods.crossval import Plan, combinations, validate
 from c45.methods.scores import CrossValidation, Score
 from c45.views.conditions import number_text
+from skel.mining import commands
 from skel.mining.confusion import print_confusion
-from skel.mining.terminal import Page, printable
+from skel.mining.output import json_text
+from skel.mining.terminal import Page, printable, progress_bar
 from skel.tables.problems import counted
 
 
-def print_validation(file: str, target: str, result: CrossValidation) -> None:
+def cv(args: argparse.Namespace) -> None:
+    data, options = training_file(args), options_of(args, but=("min_cases", "confidence"))
+    settings = combinations(options, args.min_cases, args.confidence)
+    plan = Plan(settings, boosting_of(args), args.folds, args.random_state)
+    with commands.runtime(args), progress_bar() as progress:
+        progress("reading", 0)
+        cases = read_cases(data, args, options).gathered()
+        result = validate(cases, plan, report=progress)
+    if args.json:
+        print(json_text({"file": str(data), "target": cases.target.name} | result.to_dict()))
+    else:
+        _print_report(str(data), cases.target.name, result)
+
+
+def _print_report(file: str, target: str, result: CrossValidation) -> None:
     page, best = Page(), result.best
     rows = f"{counted(len(result.fold_of), 'row')} of {printable(file)}"
     page.heading(f"{len(best.models)}-fold cross-validation", f"{printable(target)} in {rows}")

@@ -4,18 +4,39 @@ from __future__ import annotations
 
 import heapq
 
+import numpy as np
+from numpy.typing import NDArray
+
 from c45.tree import Tree
 
 
 def children(tree: Tree, node: int) -> range:
-    first = int(tree.first_child[node])
-    return range(first, first + int(tree.n_branches[node]))
+    first = tree.first_child.item(node)
+    return range(first, first + tree.n_branches.item(node))
+
+
+def depth_of(tree: Tree) -> int:
+    # Breadth first, the nodes down to one depth are the root and the children of those above.
+    depth, n_reached, n_children = 0, 1, tree.n_branches.cumsum()
+    while n_reached < len(n_children):
+        depth, n_reached = depth + 1, 1 + n_children[n_reached - 1]
+    return depth
+
+
+def parents(tree: Tree) -> NDArray[np.intp]:
+    """Each node's parent; -1 for the root."""
+    return np.append(-1, np.arange(len(tree.cases)).repeat(tree.n_branches))
+
+
+def heaviest_children(tree: Tree) -> NDArray[np.intp]:
+    """Each test's first branch with the most training cases."""
+    return np.lexsort((-tree.cases, parents(tree)))[tree.first_child]
 
 
 def subtree_sizes(tree: Tree) -> list[int]:
-    sizes, firsts = [1] * len(tree.cases), tree.first_child.tolist()
-    for node, count in reversed(list(enumerate(tree.n_branches.tolist()))):
-        sizes[node] += sum(sizes[firsts[node] : firsts[node] + count])
+    sizes, above = [1] * len(tree.cases), parents(tree).tolist()
+    for node in range(len(sizes) - 1, 0, -1):
+        sizes[above[node]] += sizes[node]
     return sizes
 
 

@@ -233,10 +233,10 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _show_options(parser: argparse.ArgumentParser) -> None:
-    parser.conflict_handler = "resolve"  # here --format is that of the output
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a file that fit saved")
+    # Here --format is that of the output, and takes the place of the table's.
+    add = parser.add_argument_group("output", conflict_handler="resolve").add_argument
     commands.add_table_options(parser, kinds=False)
-    add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help="a file that fit saved")
     add("-o", "--output", type=Path, metavar="FILE", help="write here (default: standard output)")
     formats = ["text", "json", "dot", "svg", "html", "sql"]
     add("--format", dest="shown_as", choices=formats, help="(default: by -o's suffix, else text)")

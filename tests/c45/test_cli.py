@@ -166,7 +166,7 @@ def test_bad_weights_are_named(run, options, cause):
 
 def test_show_reads_its_test_file_as_it_is_told_to(run):
     run("fit table.csv --ignore id -o m.json")
-    Path("test.csv").write_text(TABLE.replace(",0,", ",none,"))
-    assert "'none'" in run("show m.json --format html --test test.csv")[2]
-    assert "0 wrong of 10" in run("show m.json --format html --test test.csv --missing none")[1]
-    assert "are for --test" in run("show m.json --missing none")[2]
+    Path("test.csv").write_text(TABLE.replace(",0,", ",lost,"))
+    assert "'lost'" in run("show m.json --format html --test test.csv")[2]
+    assert "0 wrong of 10" in run("show m.json --format html --test test.csv --missing lost")[1]
+    assert "are for --test" in run("show m.json --missing lost")[2]

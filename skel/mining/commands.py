@@ -99,6 +99,7 @@ def add_table_options(parser: argparse.ArgumentParser, *, kinds: bool = True) ->
         const=0,
         help="the file has no header: name the columns x0, x1, ...",
     )
+    add("--keep-footer", action="store_true", help="take last rows that look like notes for data")
     add("--encoding", metavar="NAME", help="of the text (default: UTF-8, else Windows-1252)")
     add("--sheet", metavar="NAME", help="of a workbook (default: the only one with a table)")
     add("--format", choices=FORMATS, help="the file's format, if its name misleads")

@@ -16,7 +16,7 @@ from pyarrow import csv as arrow_csv
 
 from skel.mining.output import atomic_write
 from skel.mining.terminal import printable
-from skel.tables.cells import PLAIN_NUMBER
+from skel.tables.cells.numbers import PLAIN_NUMBER
 from skel.tables.encoding import as_coded, as_numbers, holds_numbers
 from skel.tables.frames import Frame, values_of
 from skel.tables.problems import DataError, require_columns

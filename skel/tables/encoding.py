@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from skel.tables.date_cells import parse_dates
+from skel.tables.cells.dates import parse_dates
 from skel.tables.dates import MOMENT, date_text, days_of
 from skel.tables.frames import Frame, Values, split_columns, take, values_of
 from skel.tables.levels import (

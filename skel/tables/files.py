@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from skel.tables.problems import DataError, warn
 from skel.tables.storage import read_bytes
@@ -17,6 +18,7 @@ from skel.tables.storage import read_bytes
 # UTF-8. Search it with `holds`, since `in` would go through a map byte by byte.
 Text = bytes | mmap.mmap
 
+_WINDOW = 1 << 17
 _NAME_THE_ENCODING = "name its encoding, as in --encoding cp1250 or --encoding utf-16"
 
 
@@ -38,29 +40,37 @@ def naming(path: str | PathLike[str]) -> Iterator[None]:
 def read_utf8(path: Path, encoding: str | None) -> Text:
     """Return a text file's content as UTF-8, with no byte-order mark."""
     data = read_bytes(path)
-    if encoding in (None, "utf-8") and np.frombuffer(data, np.uint8).max(initial=0) < 128:
-        return data  # decoding and copying would take half as long again as parsing
-    return decoded(path, data, encoding).encode().removeprefix(codecs.BOM_UTF8)
+    if not (encoding in (None, "utf-8") and _is_utf8(data)):
+        data = _decoded(path, data[:], encoding).encode()
+    return data[3:] if data[:3] == codecs.BOM_UTF8 else data
 
 
-def decoded(path: Path, data: Text, encoding: str | None) -> str:
-    if encoding is None:
-        return _as_saved(path, data[:])
+def _is_utf8(data: Text) -> bool:
+    """Such text needs no decoding and copying, which would take as long as parsing it."""
+    bounds = pa.py_buffer(np.array([0, len(data)], np.int64))
     try:
-        return str(data, encoding)
-    except LookupError:
-        raise DataError(f"there is no encoding called {encoding!r}") from None
+        pa.LargeStringArray.from_buffers(1, bounds, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _decoded(path: Path, data: bytes, encoding: str | None) -> str:
+    if encoding is None:
+        return _as_saved(path, data)
+    try:
+        return data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        line = data.count(b"\n", 0, error.start) + 1
         raise DataError(f"line {line} is not {encoding} text; {_NAME_THE_ENCODING}") from None
 
 
 def _as_saved(path: Path, data: bytes) -> str:
-    """Decode as a byte-order mark says, or else as UTF-8, or else as Windows saves Western text."""
+    """Decode as a byte-order mark says, or else as Windows saves Western text."""
     from bs4.dammit import UnicodeDammit
 
     # Latin-1 takes any bytes, which keeps the library from guessing further.
-    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    found = UnicodeDammit(data, user_encodings=["windows-1252", "latin-1"])
     if found.original_encoding == "latin-1":
         raise DataError(f"this is neither UTF-8 nor Windows-1252 text; {_NAME_THE_ENCODING}")
     if found.original_encoding == "windows-1252":
@@ -69,7 +79,12 @@ def _as_saved(path: Path, data: bytes) -> str:
 
 
 def holds(data: Text, part: bytes) -> bool:
-    return data.find(part, 0) >= 0
+    """Search for one byte or two. `find` is ten times slower for two than numpy is."""
+    if len(part) == 1:
+        return data.find(part, 0) >= 0
+    text = np.frombuffer(data, np.uint8)
+    windows = (text[at : at + _WINDOW + 1] for at in range(0, len(text), _WINDOW))
+    return any(((each[:-1] == part[0]) & (each[1:] == part[1])).any() for each in windows)
 
 
 def with_line_feeds(data: Text) -> bytes:

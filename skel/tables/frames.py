@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from skel.tables.levels import Coded, from_dictionary, plain_levels
+from skel.tables.levels import Coded, from_dictionary, listed, plain_levels
 from skel.tables.problems import DataError, quoted, repeated
 from skel.tables.schema import Level, default_names
 
@@ -36,7 +36,7 @@ def split_columns(table: Any) -> Frame:
     table = _in_memory(table)
     if isinstance(table, pd.DataFrame):
         # The public `items` makes a Series of each column, which takes twenty times as long.
-        names, columns = table.columns.tolist(), list(table._iter_column_arrays())
+        names, columns = listed(table.columns), list(table._iter_column_arrays())
     elif isinstance(table, pa.Table):
         names, columns = table.column_names, table.columns
     elif _library(table) == "polars" and hasattr(table, "get_columns"):
@@ -95,7 +95,7 @@ def _levels_of(categories: pd.Index) -> tuple[Level, ...]:
     """Listing them takes longer than scoring a row, and the rows of a frame share them."""
     key = id(categories)
     if (levels := _LEVELS_BY_ID.get(key)) is None:
-        levels = _LEVELS_BY_ID[key] = plain_levels(categories.tolist())
+        levels = _LEVELS_BY_ID[key] = plain_levels(listed(categories))
         weakref.finalize(categories, _LEVELS_BY_ID.pop, key, None)
     return levels
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from skel.tables.schema import Level
 
 MISSING = -1
+ALWAYS_MISSING = ("", "?")  # in a file
 _SAMPLE = 1024
 _TRUTH = {"true": True, "false": False}
 
@@ -27,6 +28,14 @@ class Coded(NamedTuple):
 def plain_levels(values: Iterable[Any]) -> tuple[Level, ...]:
     """Make levels that JSON can hold: what is not text, a number or a truth value becomes text."""
     return tuple(value if type(value) is str else _plain(value) for value in values)
+
+
+def listed(index: pd.Index) -> list[Any]:
+    """List a frame's labels or a categorical's levels. For text, Arrow is the quicker."""
+    array = index.array
+    in_arrow = isinstance(array, pd.arrays.ArrowStringArray)
+    labels: list[Any] = array.__arrow_array__().to_pylist() if in_arrow else index.tolist()
+    return labels
 
 
 def _plain(value: Any) -> Level:
@@ -49,7 +58,9 @@ def number_or_nan(level: Level) -> float:
 
 
 def numeric_marks(missing: Sequence[str]) -> list[float]:
-    return [mark for mark in map(number_or_nan, missing) if not math.isnan(mark)]
+    """Give the marks for an unknown value that are numbers."""
+    marks = [number_or_nan(text) for text in missing if text not in ALWAYS_MISSING]
+    return [mark for mark in marks if not math.isnan(mark)]
 
 
 def without_marks(numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]:
@@ -76,13 +87,21 @@ def from_dictionary(column: pa.ChunkedArray) -> tuple[NDArray[Any], pa.Array]:
     return indices.to_numpy(), whole.dictionary
 
 
+def in_sorted_order(codes: NDArray[Any], texts: pa.Array) -> tuple[NDArray[Any], pa.Array]:
+    """Recode by the sorted, distinct `texts`, and give those. A null text is MISSING."""
+    ranks = pc.rank(texts, tiebreaker="dense").to_numpy().view(np.int64) - 1
+    examples = np.empty(ranks.max(initial=-1) + 1, np.intp)
+    examples[ranks] = np.arange(len(ranks))
+    if texts.null_count:  # nulls rank last
+        examples = examples[:-1]
+        ranks[ranks == len(examples)] = MISSING
+    return recode(codes, ranks, len(examples)), texts.take(examples)
+
+
 def code_text(column: pa.ChunkedArray) -> Coded:
     """Code Arrow text by its sorted levels."""
-    codes, dictionary = from_dictionary(column.dictionary_encode())
-    order = pc.array_sort_indices(dictionary)
-    ranks = np.empty(len(order), np.intp)
-    ranks[order.to_numpy()] = np.arange(len(order))
-    return Coded(recode(codes, ranks, len(ranks)), tuple(dictionary.take(order).to_pylist()))
+    codes, levels = in_sorted_order(*from_dictionary(column.dictionary_encode()))
+    return Coded(codes, tuple(levels.to_pylist()))
 
 
 def code_array(values: NDArray[Any]) -> Coded:

@@ -14,14 +14,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skel.tables.cells import PLAIN_NUMBER, as_array, first_row
-from skel.tables.columns import require_width, wanted_kinds
+from skel.tables.cells.numbers import PLAIN_NUMBER, as_array
+from skel.tables.cells.text import first_row
 from skel.tables.files import line_blocks, naming, read_utf8, with_line_feeds
 from skel.tables.levels import without_marks
 from skel.tables.memory import require_dense_room
 from skel.tables.options import ReadOptions
 from skel.tables.parallel import each_column
 from skel.tables.problems import DataError, counted, quoted, warn
+from skel.tables.readers.kinds import require_width, wanted_kinds
 from skel.tables.schema import CATEGORICAL, Schema
 
 MAX_INDEX = 100_000_000

@@ -30,6 +30,7 @@ class ReadOptions:
     date: Sequence[str] = ()
     ignore: Sequence[str] = ()
     keep_case: bool = False
+    keep_footer: bool = False
 
     def __post_init__(self) -> None:
         for name in ("missing", "numeric", "categorical", "date", "ignore"):
@@ -40,6 +41,10 @@ class ReadOptions:
         separator = self.separator
         if separator is not None and not (len(separator) == 1 and separator.isascii()):
             raise DataError(f"the separator must be one ASCII character, not {separator!r}")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise DataError(f"there is no encoding called {self.encoding!r}") from None
         if self.decimal not in (None, ".", ","):
             raise DataError(f"the decimal mark must be '.' or ',', not {self.decimal!r}")
         if self.header_line is not None and self.header_line < 0:
@@ -53,5 +58,7 @@ class ReadOptions:
 
     def for_schema(self, schema: Schema | None) -> ReadOptions:
         """Add the marks for an unknown value that a model's training file had."""
-        marks = (mark for column in schema or () for mark in column.missing)
-        return replace(self, missing=tuple(dict.fromkeys([*self.missing, *marks])))
+        marks = [mark for column in schema or () for mark in column.missing]
+        return (
+            replace(self, missing=tuple(dict.fromkeys([*self.missing, *marks]))) if marks else self
+        )

@@ -7,7 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from pandas.api.internals import create_dataframe_from_blocks
 
 from skel.tables.files import naming
 from skel.tables.formats import format_of
@@ -18,11 +20,11 @@ from skel.tables.storage import keeping_streams
 
 # Each is `read(path, options, schema)` and gives columns by name. Some load slow libraries.
 _READERS = {
-    "csv": ("delimited", "read_delimited"),
-    "c45": ("c45_data", "read_c45"),
-    "parquet": ("parquet", "read_parquet"),
-    "excel": ("excel", "read_excel"),
-    "arff": ("arff_data", "read_arff"),
+    "csv": ("readers.delimited.table", "read_delimited"),
+    "c45": ("readers.c45.cases", "read_c45"),
+    "parquet": ("readers.parquet", "read_parquet"),
+    "excel": ("readers.excel", "read_excel"),
+    "arff": ("readers.arff.rows", "read_arff"),
     "libsvm": ("libsvm", "read_as_columns"),
 }
 
@@ -46,4 +48,20 @@ def read_table(
             raise DataError("--sheet is for a workbook, and this is not one")
         module, name = _READERS[format]
         read = getattr(importlib.import_module(f"skel.tables.{module}"), name)
-        return pd.DataFrame(read(path, settings, schema), copy=False)
+        return as_frame(read(path, settings, schema))
+
+
+def as_frame(columns: dict[str, Any]) -> pd.DataFrame:
+    """Do what `pd.DataFrame(columns)` does, with no copy and a third of its work on each column."""
+    blocks = [
+        (_as_block(values), at)
+        for values, at in zip(columns.values(), np.arange(len(columns))[:, None], strict=True)
+    ]
+    n_rows = max(map(len, columns.values()), default=0)
+    return create_dataframe_from_blocks(blocks, pd.RangeIndex(n_rows), pd.Index(list(columns)))
+
+
+def _as_block(values: Any) -> Any:
+    if not isinstance(values, np.ndarray):
+        return values
+    return (values if values.flags.writeable else values.copy())[None]  # Arrow's are read-only

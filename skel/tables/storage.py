@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bz2
-import gzip
 import io
 import lzma
 import mmap
@@ -17,6 +16,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from isal import igzip, isal_zlib
+
 from skel.tables.memory import free_memory, size_text
 from skel.tables.problems import DataError, counted
 
@@ -27,7 +28,15 @@ _BYTES_WORTH_MAPPING = 1 << 22
 _CHUNK_BYTES = 1 << 24
 _HEAD_BYTES = 1 << 16
 _SHARE_OF_MEMORY = 1 / 3  # that unpacked bytes may take, since parsing them takes as much again
-_BROKEN = (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+_BROKEN: tuple[Any, ...] = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    lzma.LZMAError,
+    zlib.error,
+    isal_zlib.error,
+    zipfile.BadZipFile,
+)
 
 _kept: ContextVar[dict[Path, bytes]] = ContextVar("skel.streams")
 
@@ -140,7 +149,7 @@ def _zstandard(file: BinaryIO) -> Any:
 
 
 _UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {
-    b"\x1f\x8b": gzip.open,
+    b"\x1f\x8b": igzip.open,
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": _zstandard,
 }

@@ -7,6 +7,7 @@ import time
 
 import psutil
 import pytest
+from distributed import LocalCluster
 
 import skel
 from c45 import C45Classifier
@@ -81,6 +82,10 @@ def test_a_full_worker_with_nothing_to_spill_goes_on():
         sys.ballast = b"x" * int(0.86 * limit - psutil.Process().memory_info().rss)
         time.sleep(0.5)
 
-    with skel.processes(1, memory_limit=400_000_000):
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=2, memory_limit=400e6, **local) as users_own,
+        skel.cluster(users_own.scheduler_address),
+    ):
         skel.farm(fill)(400_000_000)
         assert skel.farm(abs)(-1) == 1

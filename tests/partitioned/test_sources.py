@@ -221,3 +221,12 @@ def test_a_warning_on_the_workers_reaches_the_caller_once(on_dask, table, tmp_pa
     assert [str(each.message) for each in caught] == [
         f"{tmp_path / 'rows.csv'}: left out the first column, which has no name, as row labels"
     ]
+
+
+@pytest.mark.filterwarnings("ignore:.*notes below")
+def test_only_the_last_piece_of_a_file_can_end_in_notes(tmp_path):
+    rows = "".join(f"a,{n},y\n" * 60 + "Note: data,,\n" for n in range(40))
+    (tmp_path / "t.csv").write_text(f"item,n,label\n{rows}a,1,y\nSource: ONS,,\n")
+    pieces = skel.open_table(tmp_path / "t.csv").pieces(most_bytes=375)
+    assert sum(len(piece.read(None)) for piece in pieces) == 40 * 61 + 1
+    assert any(piece.read(None)["item"].iloc[-1] == "Note: data" for piece in pieces)

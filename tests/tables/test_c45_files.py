@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from skel.tables import DataError, read_table
-from skel.tables.c45_names import scan
-from skel.tables.c45_stream import split_names, tidied
+from skel.tables.readers.c45.names import scan
+from skel.tables.readers.c45.stream import split_names, tidied
 
 ADULT = Path(__file__).parents[2] / "data" / "adult"
 

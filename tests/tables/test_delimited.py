@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,11 +12,9 @@ from skel.tables import (
     DataWarning,
     encode,
     encode_as,
-    layout,
     read_table,
-    splitting,
 )
-from skel.tables.layout import Layout
+from skel.tables.readers.delimited import layout
 
 CLEAN = "town,price,n,sold\nYork,1234.5,1,yes\nBath,-0.25,,no\nYork,7,3,no\n"
 
@@ -316,21 +316,63 @@ def test_a_file_of_many_blocks_round_trips(read):
         ("1,5;2;a", "1.5;2;a"),
     ],
 )
-def test_an_odd_row_that_the_sample_misses_reads_as_in_a_small_file(read, monkeypatch, usual, odd):
-    header = "a;b;c" if ";" in usual else "a,b,c"
-    content = "\n".join([header, *[usual] * 300, odd, *[usual] * 20_000])
-
-    def outcome():
+@pytest.mark.filterwarnings("ignore::skel.tables.DataWarning")
+def test_an_odd_row_reads_alike_first_or_far_down(read, usual, odd):
+    def outcome(rows):
         try:
-            return repr(read(content).to_dict("list"))
+            frame = read("\n".join(["a;b;c" if ";" in usual else "a,b,c", *rows]))
         except DataError as error:
-            return str(error)
+            return re.sub(r"line \d+|; if that is not the header.*", "", str(error))
+        return sorted(map(repr, frame.drop_duplicates().to_dict("records"))), len(frame)
 
-    small = outcome()
-    monkeypatch.setattr(splitting, "_SAMPLE_PART_BYTES", 1)
-    sampled = splitting.sample(content.encode(), Layout(",", ["a", "b", "c"], 1, 1, 0))
-    assert sampled and odd.encode() not in sampled.splitlines()
-    assert (outcome() == small) is True  # a bare comparison would have pytest diff long texts
+    many = [usual] * 300
+    assert outcome([*many, odd, usual]) == outcome([usual, odd, *many])
+
+
+@pytest.mark.parametrize("code", ["00123", " 07", '"007"'])
+def test_one_leading_zero_in_a_large_file_makes_codes(read, code):
+    rows = "10001,1.5\n" * 150_000
+    frame = read(f"zip,x\n{rows}{code},2\n{rows}")
+    assert list(frame["zip"].cat.categories) == [code.strip('" '), "10001"]
+
+
+def test_hexadecimal_is_no_number(read):
+    with pytest.raises(DataError, match="holds numbers, but also '0x1A'"):
+        read("n,c\n" + "12,a\n" * 40 + "0x1A,a\n")
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Source: ONS,,,\n",
+        "Source: ONS",
+        "Source:,ONS,,\n",
+        "Source: ONS, 2024\n",
+        '"Source: ONS, 2024",,,\n,,,\n',
+        ",,,\nProvisional,,,\n",
+        "\nNotes:\n1. Prices in pounds\n\n[x],not known\n",
+        "Figures may be revised,,,\n",
+        "* estimated,,,\n",
+        "(3 rows)\n",
+        "Total,1241.25,4,\nLast updated: 2024,,,\n",
+    ],
+)
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.filterwarnings("ignore:.*(totals|every field empty)")
+def test_notes_below_the_table_are_left_out(read, footer, end):
+    with pytest.warns(DataWarning, match="of notes below the table"):
+        frame = read((CLEAN + footer).replace("\n", end))
+    pd.testing.assert_frame_equal(frame, read(CLEAN))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_nearly_empty_last_row_is_data_if_it_looks_like_the_others(read):
+    assert len(read(CLEAN + "New York,,,\n")) == 4
+    assert len(read("film,n,y\nAlien: Covenant,1,a\nUp,2,b\nDune: Part Two,,\n")) == 3
+    assert len(read('a,n,y\nx,1,b\n"two\nNote: lines",,\n')) == 2
+    assert len(read(CLEAN + "Source: ONS,,,\n", keep_footer=True)) == 4
+    with pytest.raises(DataError, match="line 5 has 1 field"):
+        read(CLEAN + "Yor")  # a file that is cut short
 
 
 def test_stray_quotes_do_not_swallow_the_rows_between_them(read):

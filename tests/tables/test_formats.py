@@ -285,3 +285,20 @@ def test_damaged_text_in_parquet_is_an_error(read):
 def test_the_index_of_a_saved_frame_is_no_attribute(read):
     with pytest.warns(DataWarning, match="left out 'day'"):
         assert list(read("t.parquet", TABLE.set_index("day").to_parquet())) == list(TABLE)[1:]
+
+
+def test_parquet_text_has_only_the_levels_that_occur(tmp_path):
+    coded = pa.DictionaryArray.from_arrays([2, None, 1], ["unused", " b", "a"])
+    parquet.write_table(pa.table({"c": coded}), tmp_path / "t.parquet", store_schema=False)
+    column = read_table(tmp_path / "t.parquet")["c"]
+    assert (list(column.cat.categories), column.cat.codes.tolist()) == (["a", "b"], [0, -1, 1])
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_a_frame_that_was_read_can_be_edited(tmp_path, name):
+    days = pd.to_datetime(["2024-01-01", "2024-01-02"]).as_unit("us")
+    frame = pd.DataFrame({"n": [1, 2], "x": [0.5, 1.5], "d": days})
+    getattr(frame, f"to_{name[2:]}")(tmp_path / name, index=False)
+    read = read_table(tmp_path / name)
+    read.iloc[0] = frame.iloc[0] = frame.iloc[1]
+    pd.testing.assert_frame_equal(read, frame)

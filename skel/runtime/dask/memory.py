@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import ctypes
+import math
 import platform
 from typing import Any
 
@@ -22,7 +23,6 @@ def dask_setup(worker: Any) -> None:
     Dask has glibc hand every array back to the system, and faulting the next one in takes longer
     than most of what numpy then does with it.
     """
-    _pause_only_to_spill(worker)
     if _GLIBC is None:
         return
     _GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
@@ -31,19 +31,21 @@ def dask_setup(worker: Any) -> None:
     worker.periodic_callbacks["skel-trim"] = trimming
 
 
-def _pause_only_to_spill(worker: Any) -> None:
-    """A worker that is paused with nothing left to spill would wait for ever.
+def pause_only_while_it_helps(worker: Any) -> None:
+    """Let a paused worker go on if it has nothing to spill and no other task that could end.
 
-    So it goes on. If it then outgrows its limit, the caller gets an error.
+    It would wait for ever. If it now outgrows its limit, the caller gets an error.
     """
-    manager = worker.memory_manager
+    manager, state = worker.memory_manager, worker.state
     usual = manager.memory_pause_fraction
 
     def adjust() -> None:
-        manager.memory_pause_fraction = usual if worker.data.fast else 1.0
+        helps = getattr(worker.data, "fast", None) or (state.executing_count and state.nthreads > 1)
+        manager.memory_pause_fraction = usual if helps else math.inf
 
-    if usual and hasattr(worker.data, "fast"):
+    if usual and "skel-pause" not in worker.periodic_callbacks:
         worker.periodic_callbacks["skel-pause"] = PeriodicCallback(adjust, _TRIM_MILLISECONDS)
+        worker.periodic_callbacks["skel-pause"].start()
 
 
 def make_room(nbytes: int) -> None:

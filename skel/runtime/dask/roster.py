@@ -21,9 +21,13 @@ class Member(NamedTuple):
 
 
 def _inspector() -> Callable[..., dict[str, Any]]:
-    """Give a function that is pickled by value, so that it runs where skel is missing."""
+    """Give a function that reports on a process, and readies it if it is a worker.
+
+    It is pickled by value, so that it runs where skel is missing.
+    """
 
     def inspect(dask_worker: Any = None) -> dict[str, Any]:
+        import contextlib
         import importlib.metadata
         import sys
 
@@ -36,6 +40,10 @@ def _inspector() -> Callable[..., dict[str, Any]]:
             pass
         if not hasattr(dask_worker, "memory_manager"):  # the caller, or the scheduler
             return {"versions": versions}
+        with contextlib.suppress(ImportError):
+            from skel.runtime.dask.memory import pause_only_while_it_helps
+
+            pause_only_while_it_helps(dask_worker)
         name, memory = str(dask_worker.name), dask_worker.memory_manager.memory_limit
         return {"versions": versions, "name": name, "memory": memory}
 

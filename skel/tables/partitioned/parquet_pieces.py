@@ -13,8 +13,8 @@ from pyarrow import parquet
 
 from skel.tables.options import ReadOptions
 from skel.tables.parallel import local_workers
-from skel.tables.parquet import opened, stored_kinds, typed_columns
 from skel.tables.partitioned.pieces import Piece, renumbered
+from skel.tables.readers.parquet import opened, stored_kinds, typed_columns
 from skel.tables.schema import Schema
 
 _BATCH_ROWS = 1 << 16

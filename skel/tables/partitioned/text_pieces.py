@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import itertools
+import json
 import re
 import shutil
 import tempfile
@@ -14,20 +14,15 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from skel.tables.formats import source_files
-from skel.tables.layout import find_layout
 from skel.tables.options import ReadOptions
 from skel.tables.partitioned.pieces import Piece, renumbered
-from skel.tables.problems import DataError
+from skel.tables.readers.delimited.layout import find_layout
 from skel.tables.schema import Schema
 from skel.tables.storage import is_plain_file, is_stream, read_head
 
 _WINDOW = 1 << 22  # longer than any row that the readers take
 _ONLY_SEPARATORS = re.compile(rb"[\s,;|]*")
 _QUOTES_TRIED = 64
-_WIDE_MARKS = {
-    **dict.fromkeys((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    **dict.fromkeys((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-}
 
 
 @dataclass(frozen=True)
@@ -78,10 +73,11 @@ def text_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
         head = b"".join(lines.splitlines(keepends=True)[: layout.lines_before_data])
         cuts = [len(head), *_cuts(file, len(head), size, n_bytes, layout.separator.encode()), size]
     later = replace(options, separator=layout.separator, header_line=layout.header_line)
-    return [
+    *pieces, last = [
         TextPiece(path, later if index else options, stop - start, start, head)
         for index, (start, stop) in enumerate(itertools.pairwise(cuts))
     ]
+    return [*(piece.with_options(keep_footer=True) for piece in pieces), last]
 
 
 def line_pieces(path: Path, options: ReadOptions, n_bytes: int) -> list[Piece]:
@@ -101,13 +97,8 @@ def is_plain_text(path: Path, options: ReadOptions) -> bool:
 
 def wide_encoding(path: Path, options: ReadOptions) -> str | None:
     """Name a file's encoding if it writes a comma or a line's end otherwise than ASCII does."""
-    if options.encoding is None:
-        head = read_head(path)
-        return next((name for mark, name in _WIDE_MARKS.items() if head.startswith(mark)), None)
-    try:
-        return None if b"\n,".decode(options.encoding, "replace") == "\n," else options.encoding
-    except LookupError:
-        raise DataError(f"there is no encoding called {options.encoding!r}") from None
+    encoding = options.encoding or json.detect_encoding(read_head(path))  # by its byte-order mark
+    return None if b"\n,".decode(encoding, "replace") == "\n," else encoding
 
 
 def _cuts(

@@ -12,18 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 import skel
-from skel.tables.cells import MISSING_AMONG_NUMBERS
+from skel.tables.cells.spellings import merging_note, twins
+from skel.tables.cells.strays import NUMBERS_PER_STRAY, ROWS_PER_STRAY
+from skel.tables.cells.style import MISSING_AMONG_NUMBERS
 from skel.tables.files import FileError
 from skel.tables.levels import MISSING, Coded, code_array, match_levels, number_or_nan, sort_key
 from skel.tables.partitioned.parts import Part, Survey
 from skel.tables.problems import quoted, warn
 from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Kind, Level
-from skel.tables.spellings import merging_note, twins
 
 Spellings = dict[str, dict[Level, Level]]  # by column: what to call each level
-
-_NUMBERS_PER_STRAY = 5  # with so many distinct numbers for each word, the words are mistakes
-_ROWS_PER_STRAY = 20
 
 
 def require_same_columns(surveys: Sequence[Survey]) -> None:
@@ -113,8 +111,8 @@ def refuse_stray_words(parts: skel.Blocks, names: list[str]) -> None:
     for name in names:
         tallies: list[_Tally] = skel.map(_tally, over=parts)(name)
         words = sorted({word for tally in tallies for word in tally.words}, key=sort_key)
-        few = max(tally.n_distinct for tally in tallies) >= _NUMBERS_PER_STRAY * len(words)
-        rare = sum(tally.n_numbers - _ROWS_PER_STRAY * tally.n_words for tally in tallies) >= 0
+        few = max(tally.n_distinct for tally in tallies) >= NUMBERS_PER_STRAY * len(words)
+        rare = sum(tally.n_numbers - ROWS_PER_STRAY * tally.n_words for tally in tallies) >= 0
         if words and (few or rare):
             place = next(tally.place for tally in tallies if tally.words)
             raise FileError(

@@ -5,19 +5,21 @@ from __future__ import annotations
 import csv
 import dataclasses
 import datetime
+import functools
 import io
 from pathlib import Path
 from typing import Any
 
 import python_calamine as calamine
 
-from skel.tables.cells import shows_decimal_commas
-from skel.tables.delimited import parse_delimited
+from skel.tables.cells.numbers import shows_decimal_commas
 from skel.tables.options import ReadOptions
 from skel.tables.problems import DataError, quoted, warn
+from skel.tables.readers.delimited.table import parse_delimited
 from skel.tables.schema import Schema
 from skel.tables.storage import read_bytes
 
+_CELLS_REMEMBERED = 1 << 16
 _LINE_BREAKS = str.maketrans("\r\n", "  ")
 
 
@@ -32,9 +34,15 @@ def read_excel(path: Path, options: ReadOptions, schema: Schema | None) -> dict[
     text = io.StringIO()
     text.write("\n" * (sheet.start or (0, 0))[0])  # so that a line's number is its row's
     # Real numbers must be written with the same mark as any that were typed as text.
-    typed = {cell for row in rows for cell in row if isinstance(cell, str)}
+    typed = {cell for row in rows for cell in row if type(cell) is str}
     mark = options.decimal or ("," if shows_decimal_commas(typed) else None)
-    csv.writer(text).writerows([_text(cell, mark or ".") for cell in row] for row in rows)
+    as_text = functools.lru_cache(_CELLS_REMEMBERED, typed=True)(
+        functools.partial(_text, mark or ".")
+    )
+    error_type = calamine.CellError  # #N/A is missing, and #DIV/0! a stray word
+    csv.writer(text).writerows(
+        [cell.value if type(cell) is error_type else as_text(cell) for cell in row] for row in rows
+    )
     as_csv = dataclasses.replace(options, separator=",", decimal=mark)
     return parse_delimited(path, text.getvalue().encode(), as_csv, schema)
 
@@ -73,11 +81,9 @@ def _fill_merged_down(sheet: Any, rows: list[list[Any]]) -> None:
                 row[column] = merged[0][column]
 
 
-def _text(cell: Any, mark: str) -> str:
+def _text(mark: str, cell: Any) -> str:
     if isinstance(cell, datetime.timedelta):
         cell = cell / datetime.timedelta(days=1)
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", mark)
-    if isinstance(cell, calamine.CellError):
-        return cell.value  # #N/A is missing, and #DIV/0! a stray word
     return str(cell).translate(_LINE_BREAKS) if isinstance(cell, str) else str(cell)

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from skel.tables.cells.text import matching
 from skel.tables.dates import MOMENT
 
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}"
@@ -43,7 +44,7 @@ class Dates(NamedTuple):
 
 
 def look_like_dates(texts: pa.Array) -> NDArray[np.bool_]:
-    return pc.match_substring_regex(texts, _DATE).fill_null(False).to_numpy(False)
+    return matching(texts, _DATE)
 
 
 def iso_moments(texts: Any) -> NDArray[Any] | None:

@@ -11,16 +11,17 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from skel.tables.columns import require_width
 from skel.tables.files import Text
 from skel.tables.options import ReadOptions
 from skel.tables.problems import DataError, counted
+from skel.tables.readers.kinds import require_width
 from skel.tables.schema import default_names
 
 MAX_ROW_BYTES = 100_000_000
 _SEPARATORS = "\t;,|"  # on a tie the first wins, since a comma may be a decimal mark
+_SEARCHED_BYTES = 1 << 22
 _HEAD_ROWS = 50
-_HEAD_CHARACTERS = 200_000
+_HEAD_CHARACTERS = 50_000
 
 
 class Row(NamedTuple):
@@ -30,7 +31,7 @@ class Row(NamedTuple):
 
     @property
     def n_filled(self) -> int:
-        return sum(1 for cell in self.cells if cell)
+        return len(self.cells) - self.cells.count("")
 
 
 class Layout(NamedTuple):
@@ -43,10 +44,7 @@ class Layout(NamedTuple):
 
 def find_layout(data: Text, options: ReadOptions) -> Layout:
     _refuse_endless_line(data)
-    separators = options.separator or _SEPARATORS
-    heads = {separator: _head(data, separator, options.header_line) for separator in separators}
-    separator = max(separators, key=lambda separator: _regularity(heads[separator]))
-    head = heads[separator]
+    separator, head = _best_separator(data, options)
     if not head:
         next(_rows(data, separator, 0), None)  # raises if the first cell is too long
         raise DataError("the file is empty" if not options.header_line else "the header is absent")
@@ -60,6 +58,18 @@ def find_layout(data: Text, options: ReadOptions) -> Layout:
     return Layout(separator, _names(header, body), header.line, header.last_line, titles)
 
 
+def _best_separator(data: Text, options: ReadOptions) -> tuple[str, list[Row]]:
+    """Give the separator that splits the first rows most alike, and those rows."""
+    separators = options.separator or _SEPARATORS
+    seen = [each for each in separators if data.find(each.encode(), 0, _SEARCHED_BYTES) >= 0]
+    for tried in (seen, separators):  # a table of one column needs one that splits nothing
+        heads = [(each, _head(data, each, options.header_line)) for each in tried]
+        best = max(heads, key=lambda found: _regularity(found[1]), default=("", []))
+        if _regularity(best[1]) > (0, 0):
+            break
+    return best
+
+
 def _refuse_endless_line(data: Text) -> None:
     """The search for the header reads whole lines, and a file that is no table may have but one."""
     if len(data) > MAX_ROW_BYTES and all(
@@ -68,8 +78,8 @@ def _refuse_endless_line(data: Text) -> None:
         raise DataError(f"line 1 is longer than the limit of {MAX_ROW_BYTES:,} bytes")
 
 
-def data_rows(data: Text, layout: Layout) -> Iterator[Row]:
-    """Yield the rows that have data, slowly: this is for finding the line of a fault."""
+def data_rows(data: Text | memoryview, layout: Layout) -> Iterator[Row]:
+    """Yield the rows that have data, slowly: this is for the first few, or for finding a fault."""
     return _rows(data, layout.separator, layout.lines_before_data)
 
 
@@ -88,7 +98,7 @@ def ragged_row(data: Text, layout: Layout) -> str | None:
     return None
 
 
-def _rows(data: Text, separator: str, skip: int) -> Iterator[Row]:
+def _rows(data: Text | memoryview, separator: str, skip: int) -> Iterator[Row]:
     lines = io.TextIOWrapper(pa.BufferReader(data), encoding="utf-8", newline="")
     reader = csv.reader(
         itertools.islice(lines, skip, None), delimiter=separator, skipinitialspace=separator != " "
@@ -96,7 +106,7 @@ def _rows(data: Text, separator: str, skip: int) -> Iterator[Row]:
     line = skip + 1
     try:
         for cells in reader:
-            row = Row(line, skip + reader.line_num, [cell.strip() for cell in cells])
+            row = Row(line, skip + reader.line_num, list(map(str.strip, cells)))
             if any(row.cells):
                 yield row
             line = row.last_line + 1
@@ -130,10 +140,15 @@ def _regularity(head: list[Row]) -> tuple[int, int]:
     return (n_rows if width > 1 else 0), sum(len(row.cells) > 1 for row in head) - (not head)
 
 
+def most_cells_of_a_title(width: int) -> int:
+    """A title, or a label and its value, must have fewer cells than the table's rows."""
+    return 2 if width > 3 else 1 if width > 1 else 0
+
+
 def _count_titles(head: list[Row]) -> int:
     """Count the rows above the header: a title, or a label and its value, on each."""
     fullest = max(row.n_filled for row in head[len(head) // 2 :])
-    most_cells = 2 if fullest > 3 else 1 if fullest > 1 else 0
+    most_cells = most_cells_of_a_title(fullest)
     width, _ = _usual_width(head)
 
     def is_title(row: Row) -> bool:

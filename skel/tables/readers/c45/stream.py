@@ -1,4 +1,4 @@
-"""Cut C4.5 data into names as `c45_names.scan` does, but by whole-file passes in Arrow."""
+"""Cut C4.5 data into names as `names.scan` does, but by whole-file passes in Arrow."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from skel.tables.c45_names import tidy
+from skel.tables.cells.text import filled_lines
 from skel.tables.problems import DataError
-from skel.tables.words import filled_lines
+from skel.tables.readers.c45.names import tidy
 
 # Unicode keeps U+FDD0 and on for a program's own use. The backslash must come first.
 _STAND_INS = {chr(0xFDD0 + at): f"\\{mark}" for at, mark in enumerate("\\,:|. \t\n")}

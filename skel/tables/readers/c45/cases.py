@@ -13,20 +13,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from skel.tables.c45_names import Attribute, parse_names, scan
-from skel.tables.c45_stream import Names, split_names, tidied
-from skel.tables.cells import PLAIN_NUMBER, as_array, categorical, first_row
-from skel.tables.columns import require_width
+from skel.tables.cells.numbers import PLAIN_NUMBER, as_array
+from skel.tables.cells.parsing import categorical
+from skel.tables.cells.text import every, first_row
 from skel.tables.files import Text, holds, naming, read_utf8, with_line_feeds
 from skel.tables.formats import names_file
 from skel.tables.levels import MISSING, from_dictionary, recode, without_marks
 from skel.tables.options import ReadOptions
 from skel.tables.parallel import each_column, local_workers
 from skel.tables.problems import CellError, DataError, counted, quoted, require_columns
+from skel.tables.readers.c45.names import Attribute, parse_names, scan
+from skel.tables.readers.c45.stream import Names, split_names, tidied
+from skel.tables.readers.delimited.splitting import block_bytes_for
+from skel.tables.readers.kinds import require_width
 from skel.tables.schema import Schema, default_names
-from skel.tables.splitting import block_bytes_for
 from skel.tables.storage import is_stream, plain_name
-from skel.tables.words import every
 
 _UNKNOWN = "?"
 _COMMENT = re.compile(rb"\|[^\r\n]*")

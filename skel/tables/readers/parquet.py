@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,16 +13,18 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from skel.tables.cells import finished, style_of
-from skel.tables.columns import Kinds, parse_columns, require_width, wanted_kinds
+from skel.tables.cells.numbers import finished
+from skel.tables.cells.parsing import parse_columns
+from skel.tables.cells.spellings import with_one_spelling
+from skel.tables.cells.style import Style
 from skel.tables.encoding import as_coded, as_moments, as_numbers, holds_dates, holds_numbers
 from skel.tables.frames import values_of
 from skel.tables.levels import Coded, match_levels
 from skel.tables.options import ReadOptions
 from skel.tables.parallel import local_workers
 from skel.tables.problems import DataError, quoted, repeated, warn
+from skel.tables.readers.kinds import Kinds, require_width, wanted_kinds
 from skel.tables.schema import CATEGORICAL, DATE, NUMERIC, Content, Schema
-from skel.tables.spellings import with_one_spelling
 from skel.tables.storage import is_plain_file, read_bytes
 
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
@@ -31,18 +33,30 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 def read_parquet(path: Path, options: ReadOptions, schema: Schema | None) -> dict[str, Any]:
     with opened(path) as file:
         kinds = stored_kinds(path, file, options, schema)
+        wanted = (None, CATEGORICAL) if schema is None else (CATEGORICAL,)
+        text = [
+            field.name
+            for field in file.schema_arrow
+            if field.type in _TEXT_TYPES and field.name in kinds and kinds[field.name] in wanted
+        ]
+    # Parquet stores most text as codes, which need not be written out and found again.
+    with opened(path, read_dictionary=text) as file:
         table = file.read(list(kinds), use_threads=local_workers() > 1)
     if not table.num_rows:
         raise DataError("the table has no rows")
-    return typed_columns(path, table, kinds, options, schema)
+    return typed_columns(path, table, kinds, options, schema, text)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[parquet.ParquetFile]:
+def opened(path: Path, **settings: Any) -> Iterator[parquet.ParquetFile]:
     source = path if is_plain_file(path) else pa.BufferReader(read_bytes(path))
     try:
         with parquet.ParquetFile(
-            source, buffer_size=1 << 18, pre_buffer=False, page_checksum_verification=True
+            source,
+            buffer_size=1 << 18,
+            pre_buffer=False,
+            page_checksum_verification=True,
+            **settings,
         ) as file:
             yield file
     except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
@@ -73,15 +87,27 @@ def stored_kinds(
 
 
 def typed_columns(
-    path: Path, table: pa.Table, kinds: Kinds, options: ReadOptions, schema: Schema | None
+    path: Path,
+    table: pa.Table,
+    kinds: Kinds,
+    options: ReadOptions,
+    schema: Schema | None,
+    coded_text: Container[str] = (),
 ) -> dict[str, Any]:
-    """Keep each column's type unless `kinds` names another. Text is tidied as a CSV file's is."""
+    """Keep each column's type unless `kinds` names another. Text is tidied as a CSV file's is.
+
+    `coded_text` names the dictionaries that stand for plain text, and so declare no levels.
+    """
     _require_valid(table)
     extra = {name: table[name] for name, kind in kinds.items() if schema is not None and not kind}
     kinds = {name: kind for name, kind in kinds.items() if name not in extra}
-    cells = {n: table[n].cast(pa.string()) for n in kinds if table[n].type in _TEXT_TYPES}
+    cells = {
+        name: table[name] if name in coded_text else table[name].cast(pa.string())
+        for name in kinds
+        if name in coded_text or table[name].type in _TEXT_TYPES
+    }
     text_kinds: Kinds = {name: kinds[name] or CATEGORICAL for name in cells}
-    text = parse_columns(path, cells, text_kinds, style_of(options))
+    text = parse_columns(path, cells, text_kinds, Style.of(options))
     text = with_one_spelling(path, text, options, schema)
     columns = text | {name: pd.arrays.ArrowExtensionArray(column) for name, column in extra.items()}
     return {

@@ -9,15 +9,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from skel.tables.levels import recode
+from skel.tables.levels import listed, recode
 from skel.tables.options import ReadOptions
 from skel.tables.problems import counted, quoted, warn
 from skel.tables.schema import Level, Schema
 
-_MANY_LEVELS = 10_000
 _LETTERS_OF_AN_ALPHABET = 6  # so many letters in both cases are no slips of typing
 
 
@@ -61,7 +58,7 @@ def merging_note(place: str, groups: list[list[str]], first_kept: str) -> str:
 
 def _as_in(known: tuple[Level, ...], values: pd.Categorical) -> pd.Categorical:
     texts = [level for level in known if isinstance(level, str)]
-    if not texts or values.categories.isin(texts).all():
+    if not texts or set(texts).issuperset(listed(values.categories)):
         return values
     by_fold = {folded(text): text for text in texts}
     if len(by_fold) < len(texts):  # case tells the model's levels apart
@@ -77,7 +74,7 @@ def _renamed(values: pd.Categorical, rename: Callable[[str], str]) -> pd.Categor
 
 def _merged(place: str, values: pd.Categorical) -> pd.Categorical:
     levels = values.categories
-    if len(levels) > _MANY_LEVELS and _all_differ(levels):
+    if _all_differ(listed(levels)):
         return values
     groups = twins(levels.tolist())
     if sum(len(group[0]) == 1 for group in groups) >= _LETTERS_OF_AN_ALPHABET:
@@ -93,7 +90,8 @@ def _merged(place: str, values: pd.Categorical) -> pd.Categorical:
     return values
 
 
-def _all_differ(levels: pd.Index) -> bool:
-    """Pass over a column of IDs at Arrow's speed."""
-    plain = pc.utf8_lower(pc.replace_substring(pa.array(levels), "  ", " "))
-    return len(plain.unique()) == len(levels)
+def _all_differ(levels: list[str]) -> bool:
+    """Rule twins out by folding all the levels at once, and more loosely than `twins` does."""
+    joined = unicodedata.normalize("NFKC", "\0".join(levels)).casefold()
+    keys = "".join(joined.split()).replace(".", "").split("\0")
+    return len(set(keys)) == len(keys)

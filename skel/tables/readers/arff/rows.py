@@ -13,18 +13,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from skel.tables.arff_header import MARK, Attribute, Source, parse_header, prepare
-from skel.tables.cells import categorical, first_row, style_of
-from skel.tables.columns import Kinds, parse_columns, wanted_kinds
+from skel.tables.cells.parsing import categorical, parse_columns
+from skel.tables.cells.spellings import with_one_spelling
+from skel.tables.cells.style import Style
+from skel.tables.cells.text import every, filled_lines, first_row
 from skel.tables.dates import MOMENT
 from skel.tables.files import read_utf8, with_line_feeds
 from skel.tables.levels import MISSING, recode
 from skel.tables.memory import require_dense_room
 from skel.tables.options import ReadOptions
 from skel.tables.problems import CellError, DataError, counted, quoted
+from skel.tables.readers.arff.header import MARK, Attribute, Source, parse_header, prepare
+from skel.tables.readers.kinds import Kinds, wanted_kinds
 from skel.tables.schema import CATEGORICAL, DATE, NUMERIC, Content, Schema
-from skel.tables.spellings import with_one_spelling
-from skel.tables.words import every, filled_lines
 
 _DECLARED: dict[str, Content] = {
     "numeric": NUMERIC,
@@ -61,7 +62,7 @@ def read_arff(path: Path, options: ReadOptions, schema: Schema | None) -> dict[s
                 ready[name] = _dates(attribute, _texts(source, attribute, words), options)
             else:
                 cells[name], text_kinds[name] = _texts(source, attribute, words), kind
-        parsed = parse_columns(path, cells, text_kinds, style_of(options)._replace(decimal="."))
+        parsed = parse_columns(path, cells, text_kinds, Style.of(options)._replace(decimal="."))
     except CellError as error:
         raise DataError(f"line {rows.lines[error.row]}: {error.cause}") from None
     ready |= with_one_spelling(path, parsed, options, schema)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple
 
-from skel.tables.columns import require_width
 from skel.tables.problems import DataError, quoted, repeated
+from skel.tables.readers.kinds import require_width
 
 MARK = "\x01"  # with a number after it, stands for a quoted text
 

@@ -1,0 +1,171 @@
+"""Read numbers from text, with either decimal mark, and refuse to guess between the marks."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from skel.tables.cells.style import Style, without_gaps
+from skel.tables.cells.text import bytes_of, holds_byte
+from skel.tables.levels import without_marks
+from skel.tables.problems import CellError
+
+SPACERS = " \u00a0\u202f'\u2019"  # between groups of digits, whatever the decimal mark
+MINUS = "\u2212"
+_EXPONENT = "([eE][+-]?[0-9]+)?"
+_OTHER_MARK = {".": ",", ",": "."}
+_SWAP_MARKS = bytes.maketrans(b".,", b",.")
+_SOME_CELLS = 256  # that are tried before a whole column is
+
+# Both Arrow and `re` take these patterns.
+PLAIN_NUMBER = rf"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}$"
+NUMBER_WITH = {
+    mark: (
+        rf"^[+{MINUS}-]?(([0-9]+|[1-9][0-9]{{0,2}}([{other}{SPACERS}][0-9]{{3}})+)([{mark}][0-9]*)?"
+        rf"|[{mark}][0-9]+){_EXPONENT}$"
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+ANY_NUMBER = "|".join(NUMBER_WITH.values())
+
+is_number = re.compile(ANY_NUMBER).match
+_is_number_with = {mark: re.compile(pattern).match for mark, pattern in NUMBER_WITH.items()}
+_is_infinity_or_nan = re.compile("[+-]?(inf|infinity|nan)", re.IGNORECASE).fullmatch
+_are_plain = re.compile(r"(?:-?[0-9]*+(?:\.[0-9]++)?(?:e[-+]?[0-9]++)?\n)*+").fullmatch
+_IS_DIGIT_OR_X = np.isin(np.arange(256), list(b"0123456789xX"))
+
+
+class Numbers(NamedTuple):
+    values: NDArray[Any] | None  # None if the decimal mark is in doubt
+    decimal: str | None = None  # the mark that the column shows to be in use
+    are_codes: bool = False  # whole numbers with leading zeros, as postcodes have
+
+
+def read_numbers(cells: pa.ChunkedArray, first: list[str], style: Style) -> Numbers | None:
+    """Read numbers by the cheapest means that serves, or return None if they are not numbers.
+
+    `first` holds the first few cells. It spares work that would fail, and changes no result.
+    """
+    lines = "\n".join([*first, ""])
+    is_tidy = bool(_are_plain(lines))
+    if not is_tidy:
+        filled = [text for text in map(str.strip, first) if text not in style.gaps]
+        if not all(is_number(text) or _is_infinity_or_nan(text) for text in filled):
+            return None
+        is_tidy, first = filled == first, filled
+    mark = style.decimal or ("," if "," in lines and shows_decimal_commas(first) else ".")
+    seem_whole = mark not in lines
+    numbers = _ungrouped(cells, mark, seem_whole) if is_tidy else None
+    if numbers is None:
+        cells = without_gaps(cells, style)
+        numbers = _ungrouped(cells, mark, seem_whole)
+    if numbers is None:
+        return _grouped(cells, style)
+    if mark == "," and style.decimal is None:
+        return numbers._replace(decimal=",")
+    in_doubt = style.decimal is None and style.doubt_points and _is_ambiguous(cells, first)
+    return Numbers(None) if in_doubt else numbers
+
+
+def shows_decimal_commas(texts: Iterable[str]) -> bool:
+    """Tell whether any text is a number only if the comma is the decimal mark."""
+    with_commas = (text.strip() for text in texts if "," in text)
+    return any(_is_number_with[","](t) and not _is_number_with["."](t) for t in with_commas)
+
+
+def as_array(column: Any) -> NDArray[Any]:
+    """Return Arrow numbers as int64 if all are whole and present, and otherwise as float64."""
+    if column.type not in (pa.int64(), pa.float64()):
+        column = column.cast(pa.float64())
+    numbers = column.to_numpy(zero_copy_only=False)
+    if numbers.dtype.kind == "i" or column.null_count or not _are_whole(numbers[:_SOME_CELLS]):
+        return numbers
+    with np.errstate(invalid="ignore"):
+        whole = numbers.astype(np.int64)
+    return whole if np.array_equal(whole, numbers) else numbers
+
+
+def finished(name: str, numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]:
+    """Blank the marks for an unknown value, and refuse an infinity."""
+    numbers = without_marks(numbers, missing)
+    if numbers.dtype.kind == "f" and np.count_nonzero(infinite := np.isinf(numbers)):
+        row = int(infinite.argmax())
+        remedy = f"to treat that as unknown, pass --missing={numbers[row]}"
+        raise CellError(row, f"column {name!r} is infinite; {remedy}")
+    return numbers
+
+
+def _ungrouped(cells: pa.ChunkedArray, mark: str, seem_whole: bool = False) -> Numbers | None:
+    """Read numbers whose digits are not in groups, at Arrow's speed."""
+    if seem_whole:  # quicker, and a double would change a long ID's digits
+        with contextlib.suppress(pa.ArrowInvalid):
+            whole = cells.cast(pa.int64())
+            if not _have_leading_zeros(cells):
+                return Numbers(as_array(whole))
+    try:
+        numbers = as_array(
+            (cells if mark == "." else _with_marks_swapped(cells)).cast(pa.float64())
+        )
+    except pa.ArrowInvalid:
+        return None
+    if _are_whole(numbers[:_SOME_CELLS]) and _are_whole(numbers):
+        return Numbers(numbers, are_codes=_have_leading_zeros(cells))
+    return Numbers(numbers, mark)
+
+
+def _grouped(cells: pa.ChunkedArray, style: Style) -> Numbers | None:
+    """Read numbers in any form, such as 1,234.5 or 1 234,5."""
+    allowed = [style.decimal] if style.decimal else list(NUMBER_WITH)
+    marks = [mark for mark in allowed if _all_match(cells, NUMBER_WITH[mark])]
+    if not marks:
+        return None
+    if len(marks) > 1 and (holds_byte(cells, b".") or holds_byte(cells, b",")):
+        return Numbers(None)
+    cells = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[marks[0]]}{SPACERS}]", "")
+    numbers = _ungrouped(pc.replace_substring(cells, MINUS, "-"), marks[0])
+    return numbers and numbers._replace(decimal=marks[0] if len(marks) == 1 else None)
+
+
+def _are_whole(numbers: NDArray[Any]) -> bool:
+    return not np.count_nonzero(numbers > np.floor(numbers))
+
+
+def _have_leading_zeros(cells: pa.ChunkedArray) -> bool:
+    """Find a cell such as 007, or 0x7, which Arrow would take for a whole number."""
+    for text, bounds in map(bytes_of, cells.chunks):
+        starts = bounds[:-1]
+        if len(text):
+            padded = (text.take(starts, mode="clip") == ord("0")) & (bounds[1:] - starts > 1)
+            if np.count_nonzero(padded) and _IS_DIGIT_OR_X[text[starts[padded] + 1]].any():
+                return True
+    return False
+
+
+def _with_marks_swapped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    def swapped(chunk: pa.Array) -> pa.Array:
+        valid, bounds, text = chunk.buffers()
+        buffers = [valid, bounds, pa.py_buffer(text.to_pybytes().translate(_SWAP_MARKS))]
+        return pa.Array.from_buffers(chunk.type, len(chunk), buffers, offset=chunk.offset)
+
+    return pa.chunked_array(map(swapped, cells.chunks), cells.type)
+
+
+def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
+    return all(
+        pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py()
+        for part in (cells[:_SOME_CELLS], cells)
+    )
+
+
+def _is_ambiguous(cells: pa.ChunkedArray, first: list[str]) -> bool:
+    """Tell whether every point in a column of plain numbers might separate thousands."""
+    if not all(map(_is_number_with[","], first)):
+        return False
+    return holds_byte(cells, b".") and _all_match(cells, NUMBER_WITH[","])

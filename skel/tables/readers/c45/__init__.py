@@ -1,0 +1,1 @@
+"""C4.5's `.names`, `.data` and `.test` files."""

@@ -110,7 +110,8 @@ def lars(data, alphas, threads):
 def sklearn_cv(data, alphas, tol, threads):
     from sklearn.linear_model import LassoCV
 
-    return _fitted(LassoCV(alphas=alphas, cv=5, tol=tol, max_iter=10**5, n_jobs=threads), data)
+    with threadpool_limits(1):  # the folds take the threads
+        return _fitted(LassoCV(alphas=alphas, cv=5, tol=tol, max_iter=10**5, n_jobs=threads), data)
 
 
 def celer_cv(data, alphas, tol, threads):

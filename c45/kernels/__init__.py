@@ -8,3 +8,4 @@ import skel.kernels
 
 kernel = skel.kernels.kernel(_nrt=False)
 subkernel = skel.kernels.subkernel(_nrt=False)
+inlined = skel.kernels.subkernel(_nrt=False, forceinline=True)  # for the innermost loops

@@ -48,8 +48,7 @@ class Draft(NamedTuple):
         return Draft(self.nodes[:n_nodes], self.counts[:n_nodes], self.groups[:n_groups])
 
     def copy(self) -> Draft:
-        nodes = self.nodes.view(np.uint8).copy().view(NODE)  # records copy slowly as such
-        return Draft(nodes, self.counts.copy(), self.groups.copy())
+        return Draft(copy_records(self.nodes), self.counts.copy(), self.groups.copy())
 
     def with_room(self, n_nodes: int, n_groups: int) -> Draft:
         """This draft with room for at least so many. Arrays double, so copying stays linear."""
@@ -60,6 +59,10 @@ class Draft(NamedTuple):
         """A copy of the nodes under `root`, breadth first, with none spare."""
         target = Draft.empty(len(self.nodes), self.counts.shape[1], len(self.groups))
         return target.head(*_copy_subtree(self, root, target))
+
+
+def copy_records(records: Records) -> Records:
+    return records.view(np.uint8).copy().view(records.dtype)  # records copy slowly as such
 
 
 def _with_room(array: Records, size: int) -> Records:
@@ -77,6 +80,12 @@ def make_leaf(node: Any) -> None:
     node["first_child"] = node["n_branches"] = node["n_values"] = 0
     node["low"] = node["high"] = -1
     node["threshold"] = 0.0
+
+
+@subkernel
+def n_branches_of(node: Any) -> Any:
+    """In 64 bits, like Python's numbers, so that kernels which take it are compiled once."""
+    return np.int64(node["n_branches"])
 
 
 @subkernel

@@ -9,10 +9,10 @@ import numpy as np
 
 from c45.kernels import kernel, subkernel
 from c45.kernels.counts import EPSILON, TIE, copy
-from c45.kernels.draft import Draft, make_leaf, subtree_errors, weigh
-from c45.kernels.routing import is_wide, route, split_cases, split_list
-from c45.kernels.scoring import NO_TEST, choose_column, score_columns
-from c45.kernels.table import GROUPS, NUMBER, Entries, Floats, Ints, Records, Rules, Table
+from c45.kernels.draft import Draft, make_leaf, n_branches_of, subtree_errors, weigh
+from c45.kernels.routing import count_wanted, is_wide, route, split_cases, split_list
+from c45.kernels.scoring.columns import NO_TEST, choose_column, score_columns
+from c45.kernels.table import GROUPS, LEVELS, NUMBER, Entries, Floats, Ints, Records, Rules, Table
 from c45.kernels.workspace import Blocks, Histogram, Routes
 from c45.tree import LEAF
 
@@ -88,7 +88,7 @@ def grow(
         weights = arena.weights[depth % 2, start : stop if frame["weighted"] else start]
         groups = tree.groups[used["groups"] :]
         column = _choose_test(
-            table, arena.lists, frame, stop, weights, histogram, blocks, scores, groups
+            table, arena.lists, frame, node, weights, histogram, blocks, scores, groups
         )
         if column == NO_TEST:
             used["frames"] -= 1
@@ -103,11 +103,13 @@ def grow(
             used["nodes"], used["groups"] = node["first_child"], frame["n_groups"]
             make_leaf(node)
             return OUT_OF_CASES
-        if _push_children(table.rules, tree.nodes, stack, used, routes):
+        if _push_children(node, stack, used, routes):
             weighted = stack[used["frames"] - 1]["weighted"]
             new_cases = arena.lists[row_of(0, depth + 1, len(arena.lists)), start:]
             new_weights = arena.weights[1 - depth % 2, start : start + n_cases * weighted]
-            split_cases(cases, weights, node["n_branches"], routes, new_cases, new_weights)
+            split_cases(cases, weights, n_branches_of(node), routes, new_cases, new_weights)
+            if table.columns[column]["test"] == LEVELS:
+                scores[column]["useful_to"] = depth
             _split_lists(table, arena.lists, frame, node, routes)
     return DONE
 
@@ -117,7 +119,7 @@ def _choose_test(
     table: Table,
     lists: Entries,
     frame: Any,
-    stop: int,
+    node: Any,
     weights: Floats,
     histogram: Histogram,
     blocks: Blocks,
@@ -125,41 +127,43 @@ def _choose_test(
     groups: Ints,
 ) -> int:
     """The column to test, or NO_TEST. If it has value groups, they are left in `groups`."""
-    n_counted, depth, start = table.counted.shape[1], frame["depth"], frame["start"]
+    n_counted, depth, weight = table.counted.shape[1], frame["depth"], node["cases"]
+    span, none = slice(frame["start"], frame["start"] + node["size"]), groups[:0]
     for index in range(0 if n_counted else 1, len(lists) - 1):
         first, last = n_counted + index - 1 if index else 0, n_counted + index
-        entries = lists[row_of(index, depth, len(lists)), start:stop]
-        score_columns(table, first, last, entries, weights, histogram, blocks, scores, groups[:0])
+        entries = lists[row_of(index, depth, len(lists)), span]
+        score_columns(
+            table, first, last, entries, weights, weight, depth, histogram, blocks, scores, none
+        )
     c = choose_column(table, scores)
     if c != NO_TEST and table.columns[c]["test"] == GROUPS:
-        entries = lists[row_of(list_of_column(c, n_counted), depth, len(lists)), start:stop]
-        score_columns(table, c, c + 1, entries, weights, histogram, blocks, scores, groups)
+        entries = lists[row_of(list_of_column(c, n_counted), depth, len(lists)), span]
+        score_columns(
+            table, c, c + 1, entries, weights, weight, depth, histogram, blocks, scores, groups
+        )
     return c
 
 
 @subkernel
-def _push_children(rules: Rules, nodes: Records, stack: Records, used: Any, routes: Routes) -> bool:
-    """Push the top node's children that may be split, and say whether there are any."""
-    n_frames = used["frames"]
-    frame = stack[n_frames - 1]
-    node = nodes[frame["node"]]
-    for branch in range(node["n_branches"]):
-        if may_split(nodes[node["first_child"] + branch], rules):
-            child = stack[used["frames"]]
-            child["node"], child["depth"] = node["first_child"] + branch, frame["depth"] + 1
-            child["start"] = frame["start"] + routes.starts[branch]
-            child["weighted"] = frame["weighted"] or routes.sizes[node["n_branches"]] > 0
-            used["frames"] += 1
-    return used["frames"] > n_frames
+def _push_children(node: Any, stack: Records, used: Any, routes: Routes) -> bool:
+    """Push the top node's wanted children, and say whether there are any."""
+    frame = stack[used["frames"] - 1]
+    for branch in routes.wanted[: count_wanted(routes)]:
+        child = stack[used["frames"]]
+        child["node"], child["depth"] = node["first_child"] + branch, frame["depth"] + 1
+        child["start"] = frame["start"] + routes.starts[branch]
+        child["weighted"] = frame["weighted"] or routes.sizes[node["n_branches"]] > 0
+        used["frames"] += 1
+    return bool(routes.wanted[0] >= 0)
 
 
 @subkernel
 def _split_lists(table: Table, lists: Entries, frame: Any, node: Any, routes: Routes) -> None:
-    depth, start = frame["depth"], frame["start"]
+    depth, start, n_counted = frame["depth"], frame["start"], table.counted.shape[1]
     for index in range(1, len(lists) - 1):
         entries = lists[row_of(index, depth, len(lists)), start : start + node["size"]]
         new_entries = lists[row_of(index, depth + 1, len(lists)), start:]
-        split_list(entries, table.packing, node["n_branches"], routes, new_entries)
+        split_list(table, n_counted + index - 1, entries, n_branches_of(node), routes, new_entries)
 
 
 @subkernel
@@ -201,7 +205,7 @@ def branch_out(
 ) -> int:
     """Give a node its test and its children, as leaves. Return how many cases they have.
 
-    Value groups must be waiting just past those in use.
+    Value groups must be waiting just past those in use. Only children that may split stay wanted.
     """
     node["column"], node["n_values"] = column, table.columns[column]["n_values"]
     node["first_child"], node["n_branches"] = used["nodes"], scores[column]["n_branches"]
@@ -212,11 +216,14 @@ def branch_out(
         node["group_start"] = used["groups"]
         used["groups"] += node["n_values"]
 
-    n_cases = route(table, node, tree.groups, cases, weights, routes)
+    n_cases, n_wanted = route(table, node, tree.groups, cases, weights, routes), 0
     for branch in range(node["n_branches"]):
         child = node["first_child"] + branch
         copy(routes.counts[branch], tree.counts[child])
         start_node(tree.nodes[child], tree.counts[child], routes.sizes[branch], node["label"])
+        routes.wanted[n_wanted] = branch
+        n_wanted += may_split(tree.nodes[child], table.rules)
+    routes.wanted[n_wanted] = -1
     return n_cases
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from c45.kernels import kernel, subkernel
 from c45.kernels.counts import TIE, add, copy, first_maximum, total
-from c45.kernels.draft import Draft, make_leaf, subtree_errors, weigh
+from c45.kernels.draft import Draft, make_leaf, n_branches_of, subtree_errors, weigh
 from c45.kernels.estimates import estimate
 from c45.kernels.routing import route, set_apart, split_cases
 from c45.kernels.table import Entries, Floats, Records, Rules, Table
@@ -51,6 +51,13 @@ def prune_by_counts(tree: Draft, rules: Rules) -> None:
             ready &= nodes[child]["pruned"]
         if ready:
             keep_or_cut(tree, index, rules)
+
+
+@kernel
+def cut_back(tree: Draft, rules: Rules) -> None:
+    """Prune without subtree raising."""
+    for index in range(len(tree.nodes) - 1, -1, -1):
+        keep_or_cut(tree, index, rules)
 
 
 @kernel
@@ -165,15 +172,24 @@ def _divide(
     own_cases, own_weights = cases[start : start + size], weights[start : start + n_weights]
     new_cases, new_weights = cases[free:], weights[free : free + n_weights]
     route(table, node, tree.groups, own_cases, own_weights, routes)
-    n_parts = node["n_branches"]
+    n_parts = n_branches_of(node)
     if routes.sizes[n_parts]:
-        set_apart(n_parts, routes)
-        n_parts = np.int32(n_parts + 1)
+        n_parts = set_apart(n_parts, routes)
+    if _all_leaves(tree.nodes, node):  # their counts are all that is needed
+        return start
     split_cases(own_cases, own_weights, n_parts, routes, new_cases, new_weights)
     for i in range(len(own_cases)):
         own_cases[i] = new_cases[i]
     copy(new_weights, own_weights)
     return start
+
+
+@subkernel
+def _all_leaves(nodes: Records, node: Any) -> bool:
+    for child in range(node["first_child"], node["first_child"] + node["n_branches"]):
+        if nodes[child]["column"] != LEAF:
+            return False
+    return True
 
 
 @subkernel

@@ -25,28 +25,40 @@ def _key(value: float) -> Any:
 
 
 @kernel
-def number_values(
-    values: Floats, codes: NDArray[np.uint8], distinct: Floats, slots: Entries
-) -> int:
-    """Number the values as first met, and count them. Give -1 once they overflow `distinct`.
+def rank_few(
+    values: Floats, ranks: NDArray[np.uint8], distinct: Floats, slots: Entries
+) -> tuple[int, bool]:
+    """Rank values by hashing. Count the distinct ones (-1 if too many), and say if all are known.
 
-    `slots` is a hash table of (key, number) rows, all -1.
+    `distinct` has two rows, and gets them in order in the first. `slots` is a hash table of
+    (key, number) rows, all -1, whose length is a power of two.
     """
-    n_distinct = 0
+    met, n_met, last_slot = distinct[1], 0, len(slots) - 1
     for row in range(len(values)):
         key = _key(values[row])
-        slot = np.uint32(np.uint64(key ^ key >> 32) * _GOLDEN_RATIO >> np.uint64(64 - HASH_BITS))
+        mixed = np.uint64(key ^ key >> 32) * _GOLDEN_RATIO >> np.uint64(64 - HASH_BITS)
+        slot = np.uint32(np.int64(mixed) & last_slot)
         while slots[slot, 0] != key:  # no value has the key -1, which is that of -0.0
             if slots[slot, 1] >= 0:
-                slot = np.uint32((slot + 1) & ((1 << HASH_BITS) - 1))
-            elif n_distinct == len(distinct):
-                return -1
+                slot = np.uint32((slot + 1) & last_slot)
+            elif n_met == len(met):
+                return -1, False
             else:
-                slots[slot, 0], slots[slot, 1] = key, n_distinct
-                distinct[n_distinct] = values[row]
-                n_distinct += 1
-        codes[row] = slots[slot, 1]
-    return n_distinct
+                slots[slot, 0], slots[slot, 1], met[n_met] = key, n_met, values[row]
+                n_met += 1
+        ranks[row] = slots[slot, 1]
+
+    n_known = 0
+    for number in range(n_met):
+        value, rank = met[number], 0
+        for other in range(n_met):
+            rank += met[other] < value
+        rank = n_met - 1 if math.isnan(value) else rank
+        slots[number, 1], distinct[0, rank] = rank, value
+        n_known += not math.isnan(value)
+    for row in range(len(values)):
+        ranks[row] = slots[ranks[row], 1]
+    return n_known, n_known == n_met
 
 
 @kernel

@@ -23,6 +23,7 @@ from c45.kernels.table import (
     Table,
     case_of,
     class_of,
+    count_known,
     rank_of,
     weight_of,
 )
@@ -40,7 +41,7 @@ def route(
 ) -> int:
     """Find each case's branch and each branch's counts. Return how many cases the children have."""
     n_counted, n_branches = table.counted.shape[1], node["n_branches"]
-    branch = routes.branch[: len(cases)]
+    branch, counts, sizes = routes.branch[: len(cases)], routes.counts, routes.sizes
     if node["column"] < n_counted:
         column = np.uint32(node["column"])
         for i in range(len(cases)):
@@ -49,39 +50,53 @@ def route(
         ranks = table.listed[node["column"] - n_counted]
         for i in range(len(cases)):
             branch[i] = ranks[rank_of(cases[i], table.packing)]
-    _ranks_to_branches(node, groups, branch)
-    _count_branches(cases, weights, branch, table.packing, n_branches, routes.counts, routes.sizes)
+    test = test_of(node)
+    for i in range(len(cases)):
+        branch[i] = branch_of(branch[i], test, groups)
+    _count_branches(cases, weights, branch, table.packing, n_branches, counts, sizes)
+    share_unknown(counts[:n_branches], sizes, counts[n_branches], sizes[n_branches], routes.shares)
 
-    counts, sizes = routes.counts, routes.sizes
-    known = 0.0
+    n_wanted = n_cases = 0
     for b in range(n_branches):
-        routes.shares[b] = total(counts[b])
-        known += routes.shares[b]
-    n_reached = n_cases = 0
-    for b in range(n_branches):
-        routes.starts[b] = n_cases
-        if sizes[b]:
-            routes.reached[n_reached] = b
-            n_reached += 1
-            routes.shares[b] /= known
-            sizes[b] += sizes[n_branches]
-            n_cases += sizes[b]
-            for k in range(counts.shape[1]):
-                counts[b, k] += routes.shares[b] * counts[n_branches, k]
-    routes.reached[n_reached] = -1
+        routes.starts[b], routes.wanted[n_wanted] = n_cases, b
+        n_wanted += sizes[b] > 0
+        n_cases += sizes[b]
+    routes.wanted[n_wanted] = -1
     return n_cases
 
 
 @subkernel
-def _ranks_to_branches(node: Any, groups: Ints, branch: Ints) -> None:
-    low, unknown = node["low"], node["n_values"]
-    if node["high"] >= 0:
-        for i in range(len(branch)):
-            branch[i] = (branch[i] > low) + (branch[i] == unknown)
-    elif node["group_start"] != NO_GROUPS:
-        start, n_branches = node["group_start"], node["n_branches"]
-        for i in range(len(branch)):
-            branch[i] = n_branches if branch[i] == unknown else groups[start + branch[i]]
+def test_of(node: Any) -> tuple[bool, int, int, int, int]:
+    """What `branch_of` needs of a node, read once so that a loop over ranks can be vectorised."""
+    return node["high"] >= 0, node["low"], node["group_start"], node["n_values"], node["n_branches"]
+
+
+@subkernel
+def branch_of(rank: int, test: tuple[bool, int, int, int, int], groups: Ints) -> int:
+    """The branch that a rank takes. For an unknown value, it is the number of branches."""
+    is_cut, low, group_start, unknown, n_branches = test
+    if is_cut:
+        return (rank > low) + (rank == unknown)
+    if group_start == NO_GROUPS:
+        return rank
+    return n_branches if rank == unknown else groups[np.uint64(group_start + rank)]
+
+
+@subkernel
+def share_unknown(
+    counts: Floats, sizes: Entries, unknown: Floats, n_unknown: int, shares: Floats
+) -> None:
+    """Find each branch's share of the known weight, and add that share of the unknown cases."""
+    known = 0.0
+    for b in range(len(counts)):
+        shares[b] = total(counts[b])
+        known += shares[b]
+    for b in range(len(counts)):
+        if sizes[b]:
+            shares[b] /= known
+            sizes[b] += n_unknown
+            for k in range(len(unknown)):
+                counts[b, k] += shares[b] * unknown[k]
 
 
 @subkernel
@@ -126,13 +141,14 @@ def is_wide(table: Table, size: int, n_cases: int) -> bool:
 
 
 @subkernel
-def set_apart(n_branches: int, routes: Routes) -> None:
-    """Lay out a split into one more branch, of the cases with an unknown value. Sizes stay."""
+def set_apart(n_branches: int, routes: Routes) -> int:
+    """Lay out a split with one more part, of the unknown cases, and count the parts. Sizes stay."""
     start = 0
     for b in range(n_branches):
         routes.starts[b] = start
         start += max(routes.sizes[b] - routes.sizes[n_branches], 0)
     routes.starts[n_branches], routes.sizes[n_branches + 1] = start, 0
+    return n_branches + 1
 
 
 @kernel
@@ -152,24 +168,35 @@ def split_cases(
         return
     for b in range(n_branches):
         cursors[b] = n_unknown
-    cursors[n_branches] = 0
+    # The unknown cases go to one wanted branch, and are copied from there to the others.
+    wanted = routes.wanted[: count_wanted(routes)]
+    cursors[n_branches], starts[n_branches] = 0, starts[wanted[-1]] if len(wanted) else 0
     for i in range(len(cases)):
         taken = np.uint32(branch[i])
         number = cursors[taken]
         cursors[taken] = number + 1
-        if taken < n_branches:
-            slot[i] = number << _SIDE_BITS | (_LEFT + (taken & 1))
-            place = np.uint32(starts[taken] + number)
-            new_cases[place] = cases[i]
-            if len(new_weights):
-                new_weights[place] = weight_of(i, weights)
-            continue
-        slot[i] = number << _SIDE_BITS | _LEFT | _RIGHT
-        for reached in routes.reached:
-            if reached < 0:
-                break
-            new_cases[starts[reached] + number] = cases[i]
-            new_weights[starts[reached] + number] = weight_of(i, weights) * routes.shares[reached]
+        slot[i] = number << _SIDE_BITS | (taken + 1) & (_LEFT | _RIGHT)
+        place = np.uint32(starts[taken] + number)
+        new_cases[place] = cases[i]
+        if len(new_weights):
+            new_weights[place] = weight_of(i, weights)
+    for b in wanted[: len(wanted) if n_unknown else 0]:
+        source, target, share = (
+            np.uint64(starts[n_branches]),
+            np.uint64(starts[b]),
+            routes.shares[b],
+        )
+        for i in range(np.uint64(n_unknown)):
+            new_cases[target + np.uint64(i)] = new_cases[source + np.uint64(i)]
+            new_weights[target + np.uint64(i)] = share * new_weights[source + np.uint64(i)]
+
+
+@subkernel
+def count_wanted(routes: Routes) -> int:
+    n_wanted = 0
+    while routes.wanted[n_wanted] >= 0:
+        n_wanted += 1
+    return n_wanted
 
 
 @subkernel
@@ -197,15 +224,39 @@ def _split_cases_in_two(
 
 @kernel
 def split_list(
-    entries: Entries, packing: Packing, n_branches: int, routes: Routes, new_entries: Entries
+    table: Table,
+    column: int,
+    entries: Entries,
+    n_branches: int,
+    routes: Routes,
+    new_entries: Entries,
 ) -> None:
-    """After `split_cases`, write the children's lists side by side, each still in order.
+    """After `split_cases`, write the wanted children's lists side by side, each still in order.
 
     `new_entries` needs room for one more.
     """
+    n_values, packing = table.columns[column]["n_values"], table.packing
+    wanted = routes.wanted[: count_wanted(routes)]
+    known = entries[: count_known(entries, n_values, packing)]
     if n_branches == 2:
-        _split_list_in_two(entries, packing, routes, new_entries)
-        return
+        _split_list_in_two(known, packing, routes, new_entries)
+    else:
+        _split_list_in_many(known, packing, n_branches, wanted, routes, new_entries)
+    for b in wanted:
+        rest = new_entries[routes.cursors[b] : routes.starts[b] + routes.sizes[b]]
+        for i in range(len(rest)):
+            rest[i] = np.int64(n_values) << packing.rank_shift
+
+
+@subkernel
+def _split_list_in_many(
+    entries: Entries,
+    packing: Packing,
+    n_branches: int,
+    wanted: Entries,
+    routes: Routes,
+    new_entries: Entries,
+) -> None:
     cursors = routes.cursors
     for b in range(n_branches):
         cursors[b] = routes.starts[b]
@@ -217,11 +268,10 @@ def split_list(
             new_entries[np.uint64(cursors[taken])] = entry
             cursors[taken] += 1
             continue
-        for reached in routes.reached:
-            if reached < 0:
-                break
-            new_entries[cursors[reached]] = entry
-            cursors[reached] += 1
+        for w in range(len(wanted)):
+            taken = np.uint32(wanted[w])
+            new_entries[np.uint64(cursors[taken])] = entry
+            cursors[taken] += 1
 
 
 @subkernel
@@ -246,3 +296,4 @@ def _split_list_in_two(
                     first_right = chunk[i] & ~case_mask | slots[i] >> _SIDE_BITS
                     break
     new_entries[boundary] = first_right  # the left side, once full, has written over it
+    routes.cursors[0], routes.cursors[1] = left, right

@@ -6,6 +6,9 @@ other is *listed*: sorted once, and kept in order from node to node.
 
 An entry of a list packs `rank | class | case` into one integer, where `case` is a position among
 the node's cases. The cases themselves are entries too, with their row in place of the rank.
+
+A list is in order of rank, class and row. Below the root, its entries for unknown values only fill
+it up, and name no case.
 """
 
 from __future__ import annotations
@@ -84,3 +87,15 @@ def case_of(entry: int, packing: Packing) -> np.uint32:
 def weight_of(case: Any, weights: Floats) -> float:
     """An empty `weights` means that every case weighs 1."""
     return weights[case] if len(weights) else 1.0
+
+
+@subkernel
+def count_known(entries: Entries, n_values: int, packing: Packing) -> int:
+    """How many entries of a list come before its unknown values."""
+    low, high = 0, len(entries)
+    if high and rank_of(entries[high - 1], packing) == n_values:
+        while low < high:
+            middle = (low + high) // 2
+            known = rank_of(entries[middle], packing) < n_values
+            low, high = (middle + 1, high) if known else (low, middle)
+    return high

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from c45.kernels import kernel, subkernel
-from c45.kernels.counts import total
+from c45.kernels.counts import copy
 from c45.kernels.draft import Draft, weigh
 from c45.kernels.pruning import as_leaf
+from c45.kernels.routing import branch_of, share_unknown, test_of
 from c45.kernels.table import Entries, Floats, Ints, Rules, Table, weight_of
-from c45.tree import LEAF, NO_GROUPS
+from c45.tree import LEAF
 
 UNWANTED = -1
 _ROUNDING = 1e-14
@@ -22,12 +23,12 @@ class Tally(NamedTuple):
 
     known: Floats  # (nodes, classes)
     unknown: Floats
-    sizes: Entries  # (nodes, 2): how many of each
+    sizes: Entries  # (2, nodes): how many of each
 
     @classmethod
     def empty(cls, n_nodes: int, n_classes: int) -> Tally:
         shape = n_nodes, n_classes
-        return cls(np.zeros(shape), np.zeros(shape), np.zeros((n_nodes, 2), np.int64))
+        return cls(np.zeros(shape), np.zeros(shape), np.zeros((2, n_nodes), np.int64))
 
 
 class Arrivals(NamedTuple):
@@ -66,10 +67,10 @@ def send_down(
                 rank = _rank(table, np.uint32(node["column"]), row)
                 if rank == node["n_values"]:
                     break
-                index = np.uint32(node["first_child"] + _branch(node, tree.groups, rank))
+                index = np.uint32(node["first_child"] + branch_of(rank, test_of(node), tree.groups))
                 if tallying:
                     tally.known[index, label] += weight
-                    tally.sizes[index, 0] += 1
+                    tally.sizes[0, index] += 1
 
             node = tree.nodes[index]
             if node["column"] == LEAF:
@@ -80,7 +81,7 @@ def send_down(
                 continue
             if tallying:
                 tally.unknown[index, label] += weight
-                tally.sizes[index, 1] += 1
+                tally.sizes[1, index] += 1
             for child in range(node["first_child"], node["first_child"] + node["n_branches"]):
                 if shares[child] > 0:
                     stack.slots[n_waiting], stack.weights[n_waiting] = child, weight * shares[child]
@@ -96,13 +97,6 @@ def _rank(table: Table, column: np.uint32, row: int) -> int:
     return int(table.listed[np.uint32(column - n_counted), row])
 
 
-@subkernel
-def _branch(node: Any, groups: Ints, rank: int) -> int:
-    if node["high"] >= 0:
-        return int(rank > node["low"])
-    return rank if node["group_start"] == NO_GROUPS else groups[node["group_start"] + rank]
-
-
 @kernel
 def find_shares(tree: Draft, shares: Floats) -> None:
     """Each node's part of its parent's weight."""
@@ -113,24 +107,22 @@ def find_shares(tree: Draft, shares: Floats) -> None:
 
 
 @kernel
-def take_tally(tree: Draft, tally: Tally, shares: Floats) -> bool:
-    """Set counts, sizes and shares. Say whether the tally had been made with the right shares."""
+def take_tally(tree: Draft, tally: Tally, shares: Floats, old_shares: Floats) -> bool:
+    """Set counts, sizes and shares, and use up the tally. Say whether the old shares were right."""
     settled = True
     for index in range(len(tree.nodes)):
-        first = tree.nodes[index]["first_child"]
-        children, known = range(first, first + tree.nodes[index]["n_branches"]), 0.0
-        for child in children:
-            known += total(tally.known[child])
-        for child in children:
-            if tally.sizes[child, 0] == 0:
+        first, n_unknown = tree.nodes[index]["first_child"], tally.sizes[1, index]
+        last, unknown = first + tree.nodes[index]["n_branches"], tally.unknown[index]
+        counts, sizes = tally.known[first:last], tally.sizes[0, first:last]
+        share_unknown(counts, sizes, unknown, n_unknown, shares[first:last])
+        for child in range(first, last):
+            if tally.sizes[0, child] == 0:
+                shares[child] = old_shares[child]
                 continue
-            share = total(tally.known[child]) / known
-            if tally.sizes[index, 1] and tree.nodes[child]["column"] != LEAF:
-                settled &= abs(share - shares[child]) <= _ROUNDING * share
-            shares[child] = share
-            tree.nodes[child]["size"] = tally.sizes[child, 0] + tally.sizes[index, 1]
-            for k in range(tree.counts.shape[1]):
-                tree.counts[child, k] = tally.known[child, k] + share * tally.unknown[index, k]
+            if n_unknown and tree.nodes[child]["column"] != LEAF:
+                settled &= abs(shares[child] - old_shares[child]) <= _ROUNDING * shares[child]
+            tree.nodes[child]["size"] = tally.sizes[0, child]
+            copy(tally.known[child], tree.counts[child])
     return settled
 
 

@@ -12,7 +12,7 @@ from c45.kernels.table import GROUPS, Entries, Floats, Ints, Records, Table
 UNUSABLE = -1.0
 CHUNK = 256  # entries that are looked up together
 LANES = 4
-_MOST_LEVELS_TO_SCAN = 100  # up to here, value groups are found by trying every pair
+_MOST_LEVELS_TO_SCAN = 12  # up to here, value groups are found by trying every pair
 
 SCORE = np.dtype(
     [
@@ -22,11 +22,12 @@ SCORE = np.dtype(
         ("n_cuts", np.int32),  # that were open to a number, whether or not one was worth it
         ("low", np.int32),  # the ranks on either side of a cut
         ("high", np.int32),
+        ("useful_to", np.int32),  # on the present path, no deeper node can test the column
     ],
     align=True,
 )
 
-CEILING = np.dtype([(name, np.float64) for name in ("age", "worth", "surplus", "slope")])
+CEILING = np.dtype([(name, np.float64) for name in ("worth", "surplus", "slope")])
 
 
 class Histogram(NamedTuple):
@@ -34,6 +35,7 @@ class Histogram(NamedTuple):
 
     cells: Floats
     touched: Entries  # a bit for each cell
+    starts: Ints  # by column: its first cell, or -1 if it is not being counted
     entries: Entries  # one column's cells, as a list
     weights: Floats
 
@@ -43,6 +45,7 @@ class Histogram(NamedTuple):
         return cls(
             np.zeros(cells),
             np.zeros(cells // 64, np.int64),
+            np.empty(len(table.columns), np.int32),
             np.empty(cells + 1, np.int64),
             np.empty(cells + 1),
         )
@@ -53,14 +56,14 @@ class Blocks(NamedTuple):
 
     counts: Floats  # (blocks, classes)
     weights: Floats
-    bits: Floats
+    bits: Floats  # the information in each block's counts
     levels: Ints  # (2, blocks)
     spare: Floats  # (2, classes)
-    ceilings: Records | None  # by level; None spares numba the search that needs them
+    ceilings: Records | None  # for value groups; None spares numba from compiling their search
+    most_scanned: int
 
     @classmethod
     def for_cases(cls, table: Table, n_cases: int) -> Blocks:
-        n_levels = table.columns["n_values"][table.columns["test"] == GROUPS].max(initial=0)
         size = max(min(table.most_branches, n_cases), 2 * math.isqrt(n_cases)) + 3
         return cls(
             np.empty((size, table.n_classes)),
@@ -68,7 +71,8 @@ class Blocks(NamedTuple):
             np.empty(size),
             np.empty((2, size), np.int32),
             np.empty((2, table.n_classes)),
-            np.empty(n_levels, CEILING) if n_levels > _MOST_LEVELS_TO_SCAN else None,
+            np.empty(size, CEILING) if GROUPS in table.columns["test"].tolist() else None,
+            _MOST_LEVELS_TO_SCAN,
         )
 
 
@@ -82,7 +86,7 @@ class Routes(NamedTuple):
     sizes: Entries  # by branch: its number of cases
     starts: Entries
     cursors: Entries
-    reached: Entries  # the branches that have a known case, ended by -1
+    wanted: Entries  # the branches that must get the unknown cases too, ended by -1
 
     @classmethod
     def for_cases(cls, table: Table, n_cases: int) -> Routes:

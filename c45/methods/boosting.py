@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 import skel
-from c45.kernels.cutting import cut_back
+from c45.kernels.pruning import cut_back
 from c45.kernels.table import Table
 from c45.learn import Report, finished, grow, quietly, with_thresholds
 from c45.models.boosted import BoostedModel, Floats

@@ -104,7 +104,8 @@ def recount(blocks: skel.Blocks, route: Route) -> None:
 
     def settle(counted: tuple[Route, Tally]) -> Any:
         tally = Tally._make(np.array(array) for array in counted[1])  # writable, as it was typed
-        return None if tallying.take_tally(route.tree, tally, route.shares) else skel.Again(route)
+        settled = tallying.take_tally(route.tree, tally, route.shares, route.shares.copy())
+        return None if settled else skel.Again(route)
 
     count_all = skel.pipe(skel.map(tally_rows, over=blocks), skel.reduce(_add, keep=True), settle)
     skel.loop(count_all)(route)

@@ -200,7 +200,9 @@ def _score_stretch(stretch: _Stretch, job: Job) -> _Found:
     weights = np.concatenate([stretch.weights, stretch.outside[sides, 0, classes]])
     table, legend, cases = job.sort([values], labels, weights)
     groups = np.empty(n_levels or 0, np.int32)
-    scored = score(Scoring(0, 1, cases.lists[-1], cases.weights), table, groups)
+    scored = score(
+        Scoring(0, 1, cases.lists[-1], cases.weights, float(weights.sum())), table, groups
+    )
     if scored["gain"][0] == UNUSABLE:
         return _Found(Test(scored), lowest, highest)
 
@@ -228,7 +230,7 @@ def _tally(
     counts = np.bincount(branches * shape[1] + labels, weights, shape[0] * shape[1]).reshape(shape)
     by_branch, tally = np.bincount(branches, sizes, shape[0]), Tally.empty(*shape)
     tally.known[1:], tally.unknown[0] = counts[:-1], counts[-1]
-    tally.sizes[1:, 0], tally.sizes[0, 1] = by_branch[:-1], by_branch[-1]
+    tally.sizes[0, 1:], tally.sizes[1, 0] = by_branch[:-1], by_branch[-1]
     return tally
 
 

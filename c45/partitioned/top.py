@@ -9,7 +9,7 @@ import numpy as np
 import skel
 from c45.kernels import growing, tallying
 from c45.kernels.draft import Draft, Grafter
-from c45.kernels.scoring import NO_TEST, choose_column
+from c45.kernels.scoring.columns import NO_TEST, choose_column
 from c45.kernels.table import NUMBER, Floats
 from c45.kernels.tallying import Tally
 from c45.partitioned.job import Job
@@ -83,8 +83,8 @@ class Top:
         elif test.groups is not None:
             root["group_start"], piece = 0, piece._replace(groups=test.groups.copy())
         tally = Tally._make(map(np.array, test.tally or ()))  # writable, as the kernel is typed
-        tallying.take_tally(piece, tally, np.zeros(len(piece.nodes)))
-        for child in np.flatnonzero(tally.sizes[:, 0]):
+        tallying.take_tally(piece, tally, *np.zeros((2, len(piece.nodes))))
+        for child in np.flatnonzero(tally.sizes[0]):
             growing.start_node(
                 piece.nodes[child], piece.counts[child], piece.nodes[child]["size"], 0
             )

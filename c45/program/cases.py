@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c45.kernels.routing import split_cases, split_list
-from c45.kernels.table import Entries, Floats, Packing, Table
+from c45.kernels.routing import split_cases
+from c45.kernels.table import Entries, Floats, Table
 from c45.kernels.workspace import Routes
 
 UNWEIGHTED = np.empty(0)
@@ -17,7 +17,7 @@ UNWEIGHTED = np.empty(0)
 class Cases(NamedTuple):
     """The cases that reach a node."""
 
-    lists: Sequence[Entries]  # the cases themselves, and then each listed column in order
+    lists: Sequence[Entries]  # the cases themselves and then, unless left behind, the sorted lists
     weights: Floats  # empty if each weighs 1
 
     @property
@@ -40,15 +40,26 @@ class Cases(NamedTuple):
         split_cases(self.lists[0], self.weights, n_branches, routes, cases, weights)
         return Cases([cases], weights)
 
+    def without_lists(self) -> Cases:
+        return Cases(self.lists[:1], self.weights)
 
-def split_sorted(
-    entries: Entries, packing: Packing, n_branches: int, routes: Routes, n_cases: int
-) -> Entries:
-    """After `Cases.split`, the children's parts of one sorted list, side by side."""
-    new_entries = np.empty(n_cases + 1, np.int64)
-    routes = routes._replace(cursors=np.empty_like(routes.cursors))  # lists are split at once
-    split_list(entries, packing, n_branches, routes, new_entries)
-    return new_entries[:-1]
+    def with_lists(self, table: Table) -> Cases:
+        """These cases with their sorted lists, made again from the table if need be."""
+        if len(self.lists) > len(table.listed):
+            return self
+        cases, (class_shift, rank_shift) = self.lists[0], table.packing
+        by_row, case_mask = cases.argsort(kind="stable"), (1 << class_shift) - 1
+        in_order, places = cases.take(by_row), np.arange(self.size)
+        rows, rest = in_order >> rank_shift, in_order & (1 << rank_shift) - 1 - case_mask | places
+        renumbering, lists = by_row - places, [cases]
+        for ranks in table.listed:
+            entries = np.left_shift(ranks.take(rows), rank_shift, dtype=np.int64)
+            entries |= rest
+            entries.sort()
+            if renumbering.any():
+                entries += renumbering.take(entries & case_mask)
+            lists.append(entries)
+        return Cases(lists, self.weights)
 
 
 class OpenNode(NamedTuple):
@@ -60,20 +71,21 @@ class OpenNode(NamedTuple):
     shared: Cases | None = None  # more of its cases, which its siblings have too
     share: float = 1.0  # of their weight
 
-    def joined(self) -> OpenNode:
-        """The node with all its cases as its own."""
-        if (shared := self.shared) is None:
-            return self
-        own = self.cases
-        lists = [np.concatenate((shared.lists[0], own.lists[0]))]
-        for first, second in zip(shared.lists[1:], own.lists[1:], strict=True):
-            lists.append(np.concatenate((first, second + shared.size)))
-            lists[-1].sort()
-        weights = np.ones(len(lists[0]))
-        if len(own.weights):
-            np.concatenate((shared.weights, own.weights), out=weights)
-        weights[: shared.size] *= self.share
-        return OpenNode(self.place, self.counts, Cases(lists, weights))
+    def unpacked(self, table: Table) -> OpenNode:
+        """The node with all its cases as its own, and with their lists."""
+        own, shared = self.cases, self.shared
+        if shared is not None:
+            cases = np.concatenate((shared.lists[0], own.lists[0]))
+            weights = np.ones(len(cases))
+            if len(own.weights):
+                np.concatenate((shared.weights, own.weights), out=weights)
+            weights[: shared.size] *= self.share
+            own = Cases([cases], weights)
+        return OpenNode(self.place, self.counts, own.with_lists(table))
+
+    def packed(self) -> OpenNode:
+        """The node as it travels between processes: its lists are quicker to sort than to send."""
+        return self._replace(cases=self.cases.without_lists())
 
 
 def size(node: OpenNode) -> int:

@@ -10,10 +10,11 @@ import numpy as np
 from c45.kernels import growing
 from c45.kernels.draft import Draft, Grafter
 from c45.kernels.growing import FRAME, USED, Arena, Bounds
-from c45.kernels.routing import is_wide, set_apart
+from c45.kernels.routing import count_wanted, set_apart
 from c45.kernels.table import Table
 from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes
-from c45.program.cases import UNWEIGHTED, Cases, OpenNode, size, split_sorted
+from c45.program.cases import UNWEIGHTED, Cases, OpenNode, size
+from c45.program.grain import Grain
 
 UNBOUNDED = Bounds(sys.maxsize, sys.maxsize, sys.maxsize)
 
@@ -26,20 +27,20 @@ class Expansion(NamedTuple):
     open_nodes: list[OpenNode]
 
 
-def divide(node: OpenNode, table: Table, bounds: Bounds, unbounded_up_to: int) -> Expansion:
-    """Grow `node` as far as `bounds` allow, or to the end if it is small enough."""
-    bounds = UNBOUNDED if size(node) <= unbounded_up_to else bounds
-    expansion = _expand(node.joined(), table, bounds)
-    if all(size(child) > bounds.small for child in expansion.open_nodes):
-        return expansion
+def divide(node: OpenNode, table: Table, grain: Grain) -> Expansion:
+    """Grow `node` as far as the grain's bounds allow, or to the end if it is small enough."""
+    bounds = UNBOUNDED if size(node) <= grain.whole else grain.bounds
+    place, piece, waiting = _expand(node.unpacked(table), table, bounds, grain.remote)
+    if all(size(child) > bounds.small for child in waiting):
+        return Expansion(place, piece, waiting)
     # The small children of a wide test are finished here, one at a time.
-    grafter, waiting, large = Grafter(expansion.piece), expansion.open_nodes, []
+    grafter, large = Grafter(piece), []
     while waiting:
         if size(child := waiting.pop()) > bounds.small:
             large.append(child)
         else:
-            waiting += graft(grafter, _expand(child.joined(), table, UNBOUNDED))
-    return Expansion(node.place, grafter.tree, large)
+            waiting += graft(grafter, _expand(child.unpacked(table), table, UNBOUNDED, True))
+    return Expansion(place, grafter.tree, large)
 
 
 def graft(grafter: Grafter, expansion: Expansion) -> list[OpenNode]:
@@ -48,7 +49,8 @@ def graft(grafter: Grafter, expansion: Expansion) -> list[OpenNode]:
     return [node._replace(place=node.place + offset) for node in expansion.open_nodes]
 
 
-def _expand(node: OpenNode, table: Table, bounds: Bounds) -> Expansion:
+def _expand(node: OpenNode, table: Table, bounds: Bounds, packed: bool) -> Expansion:
+    """Run the kernel, and see to whatever stops it. Open nodes have no lists if `packed`."""
     n_cases = size(node)
     piece, used = seedling(node, n_cases // 16 + table.most_branches + 1)
     arena = _arena_with(node.cases, table)
@@ -59,18 +61,18 @@ def _expand(node: OpenNode, table: Table, bounds: Bounds) -> Expansion:
         Histogram.for_table(table),
         Blocks.for_cases(table, n_cases),
         routes,
-        np.empty(len(table.declared_order), SCORE),
+        np.zeros(len(table.declared_order), SCORE),
     )
 
     open_nodes = []
     while status := growing.grow(table, bounds, arena, stack, piece, used, *workspace):
         if status == growing.OUT_OF_BOUNDS:
             used["frames"] -= 1
-            open_nodes.append(_leave_open(stack[used["frames"]], arena, piece))
+            open_nodes.append(_leave_open(stack[used["frames"]], arena, piece, packed))
         elif status == growing.WIDE:
             used["frames"] -= 1
-            parent = _leave_open(stack[used["frames"]], arena, piece)
-            open_nodes += _split_apart(parent, piece, routes, table)
+            parent = _leave_open(stack[used["frames"]], arena, piece, True)
+            open_nodes += split_apart(parent.cases, piece, parent.place, routes)
         elif status == growing.OUT_OF_CASES:
             arena = Arena(*(_widened(rows) for rows in arena))
         else:
@@ -92,32 +94,24 @@ def seedling(node: OpenNode, room: int) -> tuple[Draft, Any]:
 
 
 def open_children(
-    piece: Draft, place: int, children: Cases, routes: Routes, table: Table
+    piece: Draft, place: int, children: Cases, routes: Routes, shared: Cases | None = None
 ) -> list[OpenNode]:
-    """The children of a node that may be split, given all their cases side by side."""
-    parent, shared, n_shared = piece.nodes[place], None, 0
-    first, n_branches = int(parent["first_child"]), parent["n_branches"]
-    if is_wide(table, int(parent["size"]), int(routes.sizes[:n_branches].sum())):
-        n_shared = routes.sizes[n_branches]
-        shared = children.part(routes.starts[n_branches], n_shared)
-    open_nodes = []
-    for branch in np.flatnonzero(routes.sizes[:n_branches]).tolist():
-        if growing.may_split(piece.nodes[child := first + branch], table.rules):
-            piece.nodes[child]["errors"] = growing.UNFINISHED
-            own = children.part(routes.starts[branch], routes.sizes[branch] - n_shared)
-            counts = piece.counts[child].copy()
-            open_nodes.append(OpenNode(child, counts, own, shared, routes.shares[branch]))
+    """The wanted children of a node, given their cases side by side, less those `shared`."""
+    first, open_nodes = int(piece.nodes[place]["first_child"]), []
+    for branch in routes.wanted[: count_wanted(routes)].tolist():
+        child, n_own = first + branch, routes.sizes[branch] - (shared.size if shared else 0)
+        piece.nodes[child]["errors"] = growing.UNFINISHED
+        own, counts = children.part(routes.starts[branch], n_own), piece.counts[child].copy()
+        open_nodes.append(OpenNode(child, counts, own, shared, routes.shares[branch]))
     return open_nodes
 
 
-def _split_apart(node: OpenNode, piece: Draft, routes: Routes, table: Table) -> list[OpenNode]:
+def split_apart(cases: Cases, piece: Draft, place: int, routes: Routes) -> list[OpenNode]:
     """Open the children of a node that has just been given a wide test."""
-    cases, n_branches = node.cases, piece.nodes[node.place]["n_branches"]
-    set_apart(n_branches, routes)
-    layout = n_branches + 1, routes, cases.size
-    first, weights = cases.split(*layout)
-    lists = [split_sorted(entries, table.packing, *layout) for entries in cases.lists[1:]]
-    return open_children(piece, node.place, Cases([*first, *lists], weights), routes, table)
+    n_branches = int(piece.nodes[place]["n_branches"])
+    children = cases.split(set_apart(n_branches, routes), routes, cases.size)
+    shared = children.part(routes.starts[n_branches], routes.sizes[n_branches])
+    return open_children(piece, place, children, routes, shared)
 
 
 def _arena_with(cases: Cases, table: Table) -> Arena:
@@ -136,12 +130,12 @@ def _widened(rows: Any) -> Any:
     return wider
 
 
-def _leave_open(frame: Any, arena: Arena, piece: Draft) -> OpenNode:
+def _leave_open(frame: Any, arena: Arena, piece: Draft, packed: bool) -> OpenNode:
     """Copy a node's cases out of the arena, which can then be freed."""
     place, depth, n_rows = int(frame["node"]), int(frame["depth"]), len(arena.lists)
     piece.nodes[place]["errors"] = growing.UNFINISHED
     span = slice(frame["start"], frame["start"] + piece.nodes[place]["size"])
-    rows = [growing.row_of(index, depth, n_rows) for index in range(n_rows - 1)]
+    rows = [growing.row_of(index, depth, n_rows) for index in range(1 if packed else n_rows - 1)]
     weights = arena.weights[depth % 2, span].copy() if frame["weighted"] else UNWEIGHTED
     return OpenNode(
         place, piece.counts[place].copy(), Cases(list(arena.lists[rows, span]), weights)

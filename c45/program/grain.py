@@ -1,8 +1,10 @@
-"""How large the tasks of a fit are. None of it changes the tree."""
+"""How large the tasks of a fit are, and where they run. None of it changes the tree."""
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import skel
@@ -26,6 +28,7 @@ class Grain(NamedTuple):
     huge: int  # from here up, all workers share a node
     whole: int  # up to here, a task grows its node to the end
     bounds: Bounds  # for tasks between the two
+    remote: bool  # tasks cross to other processes
 
     @classmethod
     def choose(cls, n_cases: int, n_columns: int, options: Options) -> Grain:
@@ -37,10 +40,26 @@ class Grain(NamedTuple):
         small = whole // 2
         if options.task_depth or options.task_nodes:
             whole, small = 0, min(small, fair_share // 64)
-        # On Dask, a list takes longer to send than to score, so no node is worth sharing.
-        alone = runtime.remote or runtime.workers == 1
-        huge = sys.maxsize if alone else max(3 * fair_share // 2, 4 * least)
+        huge = sys.maxsize if runtime.workers == 1 else max(3 * fair_share // 2, 4 * least)
         limits = options.task_depth or _TASK_DEPTH, options.task_nodes or _TASK_NODES
         depth, nodes = (min(int(limit), sys.maxsize) for limit in limits)
         bounds = Bounds(depth, nodes, small)
-        return cls(int(options.parallel_cases or huge), whole, bounds)
+        return cls(int(options.parallel_cases or huge), whole, bounds, runtime.remote)
+
+
+@contextmanager
+def alone_if_small(n_values: int, options: Options) -> Iterator[None]:
+    """Keep a fit in the caller's thread if it would be over before a worker had woken."""
+    sized = options.task_depth or options.task_nodes or options.parallel_cases
+    with nullcontext() if sized or n_values > _LEAST_VALUES_ON_THREADS else skel.serial():
+        yield
+
+
+@contextmanager
+def in_this_process() -> Iterator[None]:
+    """Put threads in the place of a cluster, for work that is quicker to do than to send."""
+    if not (runtime := skel.current()).remote:
+        yield
+        return
+    with skel.threads(), skel.limit(runtime.workers):
+        yield

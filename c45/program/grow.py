@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import partial
+from typing import Any
 
 import skel
 from c45.kernels.draft import Draft, Grafter
@@ -12,7 +14,7 @@ from c45.kernels.table import Table
 from c45.options import Options
 from c45.program.cases import OpenNode, size
 from c45.program.divide import Expansion, divide, graft, seedling
-from c45.program.grain import Grain
+from c45.program.grain import Grain, in_this_process
 from c45.program.spread import spread
 from skel import Again, farm, loop, pipe
 
@@ -32,17 +34,17 @@ class Growth:
         self._n_waiting_cases = self._n_cases
 
     def run(self, options: Options) -> Draft:
-        grain = Grain.choose(self._n_cases, len(self._table.value.declared_order), options)
-        priority = size if options.largest_first else None
-        expand = partial(divide, bounds=grain.bounds, unbounded_up_to=grain.whole)
-        divide_all = farm(expand, ordered=False, batch=1, using={"table": self._table})
+        """All workers share each huge node. Then each takes a node, and grows a subtree from it."""
+        table, priority = self._table, size if options.largest_first else None
+        grain = Grain.choose(self._n_cases, len(table.value.declared_order), options)
 
         if self._n_cases >= grain.huge:
             conquer_huge = partial(self._conquer, least=grain.huge)
-            loop(pipe(spread(self._table), conquer_huge), priority=priority).run(self._drain())
-        if options.largest_first:
-            self._frontier.sort(key=size)
-        loop(pipe(divide_all, self._conquer), priority=priority).run(self._drain())
+            with nullcontext() if options.parallel_cases else in_this_process():
+                loop(pipe(spread(table), conquer_huge), priority=priority).run(self._drain())
+
+        tasks = farm(partial(divide, grain=grain), ordered=False, batch=1, using={"table": table})
+        loop(pipe(tasks, self._conquer), priority=priority).run(self._drain(priority, grain.remote))
 
         finish_growth(self._grafter.tree)
         return self._grafter.tree.subtree()
@@ -56,7 +58,11 @@ class Growth:
         self._report(max(0, 1 - self._n_waiting_cases / self._n_cases))
         return Again(*(node for node in nodes if size(node) >= least))
 
-    def _drain(self) -> Iterator[OpenNode]:
-        nodes, self._frontier = self._frontier, []
+    def _drain(self, priority: Any = None, packed: bool = False) -> Iterator[OpenNode]:
+        """Hand over the frontier, and keep no hold on it."""
+        nodes = [node.packed() if packed else node for node in self._frontier]
+        self._frontier = []
+        if priority is not None:
+            nodes.sort(key=priority)
         while nodes:
             yield nodes.pop()

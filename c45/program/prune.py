@@ -14,6 +14,7 @@ from c45.kernels.routing import is_wide, route
 from c45.kernels.table import Floats, Table
 from c45.kernels.workspace import Routes
 from c45.program.cases import Cases
+from c45.program.grain import in_this_process
 from c45.tree import LEAF, NO_BRANCH, NO_GROUPS
 
 # Where the tree is divided depends on the data alone. The order in which fractional weights are
@@ -35,7 +36,12 @@ def prune(tree: Draft, cases: Cases, table: skel.Shared[Table]) -> Draft:
     pruning.prune_by_counts(tree, table.value.rules)
     if tree.nodes[0]["pruned"]:
         return tree.subtree()
-    whole = max(cases.size // _MOST_PARTS, _LEAST_CASES)
+    whole, root = (
+        max(cases.size // _MOST_PARTS, _LEAST_CASES),
+        _Subtree(0, tree.subtree(), cases, 0),
+    )
+    if cases.size <= whole:
+        return _prune(root, [], table)[1]
     program = skel.divide_and_conquer(
         partial(_divide, shared=table),
         partial(_prune, shared=table),
@@ -43,8 +49,8 @@ def prune(tree: Draft, cases: Cases, table: skel.Shared[Table]) -> Draft:
         solve=partial(_prune, branches=[], shared=table),
         priority=lambda subtree: subtree.cases.size,
     )
-    _, pruned = program(_Subtree(0, tree.subtree(), cases, 0))
-    return pruned
+    with in_this_process():
+        return program(root)[1]
 
 
 def prune_afresh(tree: Draft, cases: Cases, counts: Floats, table: skel.Shared[Table]) -> Draft:
@@ -66,7 +72,7 @@ def _divide(parent: _Subtree, shared: skel.Shared[Table]) -> list[_Subtree]:
     n_cases = route(table, root, tree.groups, cases.lists[0], cases.weights, routes)
     if is_wide(table, cases.size, n_cases):
         return []
-    children = cases.split(root["n_branches"], routes, n_cases)
+    children = cases.split(int(root["n_branches"]), routes, n_cases)
     nodes = tree.nodes[1 : 1 + root["n_branches"]]
     return [
         _Subtree(

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from c45.kernels.table import Entries, Floats, Table
 from c45.options import Options
 from c45.program.cases import Cases, OpenNode
-from c45.program.sort import Legend, case_weights, in_mean, read_only, rules_of, sort_table
+from c45.program.sort import Legend, case_weights, in_mean, rules_of, sort_table
+from skel import read_only
 
 _LEFT_OUT = np.iinfo(np.int64).min  # makes any entry negative
 

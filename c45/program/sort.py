@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +16,13 @@ from c45.kernels.estimates import deviate_for
 from c45.kernels.table import COLUMN, GROUPS, LEVELS, NUMBER, Entries, Floats, Packing, Rules, Table
 from c45.options import Options
 from c45.program.cases import UNWEIGHTED, Cases
+from c45.program.grain import in_this_process
+from skel import read_only
 
 _MOST_ROWS = 500_000_000  # a case's number and two flags share 31 bits
 _MOST_COUNTED_VALUES = 255  # a byte, with one rank left for unknown values
 _MOST_CELLS = 1 << 13  # of one column's histogram
+_VALUES_PER_TASK = 1 << 16
 _MANY_VALUED = 0.3  # levels per case, from which a column's gain stays out of the mean
 
 
@@ -27,6 +31,7 @@ class Ranked(NamedTuple):
 
     ranks: NDArray[Any]
     n_values: int
+    complete: bool  # no value is unknown
     values: Floats | None  # the number that each rank stands for; None for a category
     entries: Entries | None = None  # its list, unless it is counted
 
@@ -57,8 +62,10 @@ def sort_table(
     cases *= (1 << packing.rank_shift) + 1
     cases |= np.left_shift(labels, packing.class_shift, dtype=np.int64)
 
-    rank_all = skel.farm(_rank, using={"root": skel.share((read_only(cases), packing))})
-    ranked = rank_all.run(zip(columns, n_levels, strict=True))
+    rank = partial(_rank, cases=read_only(cases), packing=packing)
+    rank_all = skel.farm(rank, batch=1 + _VALUES_PER_TASK // (len(labels) + 1))
+    with in_this_process():
+        ranked = rank_all.run(zip(columns, n_levels, strict=True))
     attributes = np.argsort([column.entries is not None for column in ranked], kind="stable")
     legend = Legend(attributes, [column.values for column in ranked])
     ranked = [ranked[attribute] for attribute in attributes]
@@ -67,14 +74,18 @@ def sort_table(
 
     if total_weight is None:
         total_weight = len(labels) if weights is None else float(weights.sum())
+    described = _describe(ranked, packing, total_weight, options.subsets)
+    counted = _stack(ranked[:n_counted], np.empty((len(labels), n_counted), np.uint8).T).T
+    listed = _stack(ranked[n_counted:], np.empty((len(lists), len(labels)), np.int32))
+    # Read-only from the start, as workers see them, so that numba compiles for one kind of table.
     table = Table(
-        read_only(_describe(ranked, packing, total_weight, options.subsets)),
-        read_only(np.argsort(attributes).astype(np.int32)),
-        read_only(_stack(ranked[:n_counted], np.empty((len(labels), n_counted), np.uint8).T).T),
-        read_only(_stack(ranked[n_counted:], np.empty((len(lists), len(labels)), np.int32))),
+        read_only(described),
+        read_only(attributes.argsort().astype(np.int32)),
+        read_only(counted),
+        read_only(listed),
         n_classes,
         most_branches,
-        all(column.ranks.max(initial=0) < column.n_values for column in ranked),
+        all(column.complete for column in ranked),
         packing,
         rules_of(options),
     )
@@ -98,13 +109,6 @@ def in_mean(columns: NDArray[Any], total_weight: float, subsets: bool) -> NDArra
     return np.asarray(~many_valued | (many_valued.all() and not subsets))
 
 
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """A view that numba types the same way wherever it has been, and so compiles for once."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
-
-
 def _packing(n_rows: int, n_classes: int, most_levels: int) -> Packing:
     case_bits, class_bits = n_rows.bit_length(), max(n_classes - 1, 1).bit_length()
     if n_rows > _MOST_ROWS:
@@ -114,9 +118,8 @@ def _packing(n_rows: int, n_classes: int, most_levels: int) -> Packing:
     return Packing(case_bits, case_bits + class_bits)
 
 
-def _rank(column: tuple[NDArray[Any], int | None], root: tuple[Entries, Packing]) -> Ranked:
-    (values, n_levels), (cases, packing) = column, root
-    class_bits = packing.rank_shift - packing.class_shift
+def _rank(column: tuple[NDArray[Any], int | None], cases: Entries, packing: Packing) -> Ranked:
+    (values, n_levels), class_bits = column, packing.rank_shift - packing.class_shift
     most_counted = min(_MOST_COUNTED_VALUES, _MOST_CELLS >> class_bits)
     if n_levels is not None:
         return _rank_levels(values, n_levels, most_counted, cases, packing)
@@ -127,25 +130,20 @@ def _rank(column: tuple[NDArray[Any], int | None], root: tuple[Entries, Packing]
 def _rank_levels(
     codes: NDArray[Any], n_levels: int, most_counted: int, cases: Entries, packing: Packing
 ) -> Ranked:
+    complete = bool(codes.min(initial=0) >= 0)
     if n_levels <= most_counted:
-        return Ranked(np.minimum(codes.astype(np.uint8), n_levels), n_levels, None)
+        return Ranked(np.minimum(codes.astype(np.uint8), n_levels), n_levels, complete, None)
     ranks = np.where(codes < 0, np.int64(n_levels), codes)
     entries = ranks << packing.rank_shift | cases & ((1 << packing.rank_shift) - 1)
     entries.sort()
-    return Ranked(ranks.astype(np.int32), n_levels, None, entries)
+    return Ranked(ranks.astype(np.int32), n_levels, complete, None, entries)
 
 
 def _rank_few_numbers(numbers: Floats, most: int) -> Ranked | None:
-    codes, distinct = np.empty(len(numbers), np.uint8), np.empty(most)
-    slots = np.full((1 << ranking.HASH_BITS, 2), -1, np.int64)
-    n_distinct = ranking.number_values(numbers, codes, distinct, slots)
-    if n_distinct < 0:
-        return None
-    distinct = distinct[:n_distinct]
-    rank_of_code = distinct.argsort().argsort().astype(np.uint8).tobytes().ljust(256)
-    ranks = np.frombuffer(codes.tobytes().translate(rank_of_code), np.uint8)
-    values = np.sort(distinct[~np.isnan(distinct)])
-    return Ranked(ranks, len(values), values)
+    ranks, distinct = np.empty(len(numbers), np.uint8), np.empty((2, most))
+    slots = np.full((1 << min(len(numbers).bit_length() + 1, ranking.HASH_BITS), 2), -1, np.int64)
+    n_values, complete = ranking.rank_few(numbers, ranks, distinct, slots)
+    return None if n_values < 0 else Ranked(ranks, n_values, complete, distinct[0, :n_values])
 
 
 def _sort_numbers(numbers: Floats, cases: Entries, packing: Packing) -> Ranked:
@@ -157,7 +155,9 @@ def _sort_numbers(numbers: Floats, cases: Entries, packing: Packing) -> Ranked:
     while (n_values := ranking.rank_entries(numbers, packing, entries, distinct, ranks)) < 0:
         entries = entries[distinct.argsort(kind="stable")]
     distinct.resize(n_values, refcheck=False)
-    return Ranked(ranks, n_values, distinct, entries)
+    return Ranked(
+        ranks, n_values, bool(entries[-1] >> packing.rank_shift < n_values), distinct, entries
+    )
 
 
 def _stack(ranked: Sequence[Ranked], rows: NDArray[Any]) -> NDArray[Any]:

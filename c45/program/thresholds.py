@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from c45.kernels.draft import Draft
+from c45.kernels.draft import Draft, copy_records
 from c45.kernels.table import Floats, Records, Table
 from c45.program.sort import Legend
 from c45.tree import LEAF, Tree
@@ -24,36 +24,38 @@ GAP = np.dtype([("attribute", np.int64), ("below", np.float64), ("above", np.flo
 def gaps_of(tree: Draft, legend: Legend) -> Records:
     """The gap of each test on a number, in the order of the nodes."""
     tests = numeric_tests(tree)
-    gaps, low, high = np.empty(len(tests), GAP), tree.nodes["low"][tests], tree.nodes["high"][tests]
-    gaps["attribute"] = legend.attributes[tree.nodes["column"][tests]]
-    for chosen, values in _by_attribute(gaps["attribute"], legend):
-        gaps["below"][chosen], gaps["above"][chosen] = values[low[chosen]], values[high[chosen]]
+    attributes, ends = legend.attributes[tree.nodes["column"][tests]], np.empty((2, len(tests)))
+    ranks = np.array([tree.nodes["low"][tests], tree.nodes["high"][tests]])
+    for chosen, values in _by_attribute(attributes, legend):
+        ends[:, chosen] = values.take(ranks[:, chosen])
+    gaps = np.empty(len(tests), GAP)
+    gaps["attribute"], gaps["below"], gaps["above"] = attributes, *ends
     return gaps
 
 
 def find_thresholds(gaps: Records, legend: Legend) -> Floats:
     """For each gap, the table's last value that is not past its middle."""
-    thresholds = gaps["below"].copy()
+    below, above = gaps["below"], gaps["above"]
+    middle = 2 * (below / 2 + _MIDPOINT * (above / 2 - below / 2))  # halves cannot overflow
+    limits, found = np.minimum(middle, np.nextafter(above, below)), below.copy()
     for chosen, values in _by_attribute(gaps["attribute"], legend):
-        if len(values) == 0:
-            continue
-        below, above = gaps["below"][chosen], gaps["above"][chosen]
-        middle = 2 * (below / 2 + _MIDPOINT * (above / 2 - below / 2))  # halves cannot overflow
-        ends = values.searchsorted(np.minimum(middle, np.nextafter(above, below)), side="right")
-        thresholds[chosen] = np.maximum(below, np.where(ends, values[ends - 1], below))
-    return thresholds + 0.0  # never -0.0
+        if len(values):  # a block of a partitioned table may have none, or none so low
+            found[chosen] = values[values.searchsorted(limits[chosen], "right") - 1]
+    return np.where((below < found) & (found <= limits), found, below) + 0.0  # never -0.0
 
 
 def set_thresholds(tree: Draft, thresholds: Floats, legend: Legend) -> None:
     """Give the tests on numbers their thresholds, and the ranks that go with them."""
     tests = numeric_tests(tree)
-    tree.nodes["threshold"][tests] = thresholds
+    ends = np.empty(len(tests), np.intp)
     for chosen, values in _by_attribute(legend.attributes[tree.nodes["column"][tests]], legend):
-        tree.nodes["low"][tests[chosen]] = values.searchsorted(thresholds[chosen], side="right") - 1
+        ends[chosen] = values.searchsorted(thresholds[chosen], "right")
+    tree.nodes["threshold"][tests], tree.nodes["low"][tests] = thresholds, ends - 1
 
 
 def detached(tree: Draft, legend: Legend) -> Draft:
-    tree = tree.copy()
+    """A draft in the terms of no table. It shares its counts and groups with `tree`."""
+    tree = tree._replace(nodes=copy_records(tree.nodes))
     tree.nodes["column"] = np.append(legend.attributes, LEAF)[tree.nodes["column"]]
     return tree
 
@@ -79,12 +81,13 @@ def as_tree(tree: Draft) -> Tree:
 
 
 def numeric_tests(tree: Draft) -> NDArray[np.intp]:
-    return np.flatnonzero(tree.nodes["high"] >= 0)
+    return (tree.nodes["high"] >= 0).nonzero()[0]
 
 
 def _by_attribute(attributes: Records, legend: Legend) -> Iterator[tuple[NDArray[np.intp], Floats]]:
     """For each of these numeric attributes, where it occurs and its distinct values."""
-    for attribute in np.unique(attributes):
-        values = legend.values[attribute]
-        assert values is not None
-        yield np.flatnonzero(attributes == attribute), values
+    order, start = attributes.argsort(), 0
+    for attribute, count in enumerate(np.bincount(attributes).tolist()):
+        if count and (values := legend.values[attribute]) is not None:
+            yield order[start : start + count], values
+        start += count

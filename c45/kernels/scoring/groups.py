@@ -10,9 +10,9 @@ from typing import Any
 
 from c45.kernels import subkernel
 from c45.kernels.counts import EPSILON, TIE, add, copy, information, total
-from c45.kernels.levels import score_blocks
-from c45.kernels.pairs import choose_pair, forget_ceilings, worth_of
-from c45.kernels.table import Ints, Rules
+from c45.kernels.scoring.levels import score_blocks
+from c45.kernels.scoring.pairs import choose_pair, worth_of
+from c45.kernels.table import Ints, Records, Rules
 from c45.kernels.workspace import UNUSABLE, Blocks
 
 _LIGHTEST_BLOCK = 0.5
@@ -22,6 +22,7 @@ _TRACE = 0.1  # this much of other classes leaves a block pure
 @subkernel
 def score_groups(
     blocks: Blocks,
+    ceilings: Records | None,
     n_present: int,
     n_levels: int,
     unknown: float,
@@ -30,6 +31,8 @@ def score_groups(
     groups: Ints,
 ) -> None:
     """Merge the blocks and score the result. `groups`, unless empty, gets each level's branch."""
+    if ceilings is None:  # no column has groups, and numba drops what follows
+        return
     if total(blocks.spare[0]) < EPSILON:
         return
     score_blocks(blocks, n_present, unknown, 1.0, score)
@@ -44,9 +47,9 @@ def score_groups(
 
     least_gain = max(score["gain"], -EPSILON) / 2
     worth = worth_of(score["gain"], score["split_info"], rules)
-    forget_ceilings(blocks, blocks.ceilings, n_blocks)
+    i = j = -1
     while n_blocks > 2:
-        i, j = choose_pair(blocks, blocks.ceilings, n_blocks, unknown, least_gain, worth, rules)
+        i, j = choose_pair(blocks, ceilings, n_blocks, (i, j), unknown, least_gain, worth, rules)
         if i < 0:
             break
         n_blocks = _merge(blocks, n_blocks, i, j)

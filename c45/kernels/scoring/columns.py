@@ -6,10 +6,10 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from c45.kernels import kernel, subkernel
-from c45.kernels.counts import EPSILON, TIE
-from c45.kernels.cuts import score_cuts
-from c45.kernels.groups import score_groups
-from c45.kernels.levels import count_levels, score_blocks
+from c45.kernels.counts import EPSILON, TIE, total
+from c45.kernels.scoring.cuts import count_stretches, score_cuts
+from c45.kernels.scoring.groups import score_groups
+from c45.kernels.scoring.levels import count_levels, score_blocks
 from c45.kernels.table import (
     GROUPS,
     NUMBER,
@@ -19,14 +19,15 @@ from c45.kernels.table import (
     Packing,
     Records,
     Table,
-    case_of,
     class_of,
+    count_known,
     rank_of,
     weight_of,
 )
 from c45.kernels.workspace import UNUSABLE, Blocks, Histogram
 
 NO_TEST = -1
+_ANY_DEPTH = np.iinfo(np.int32).max
 
 
 @kernel
@@ -36,67 +37,97 @@ def score_columns(
     last: int,
     entries: Entries,
     weights: Floats,
+    weight: float,
+    depth: int,
     histogram: Histogram,
     blocks: Blocks,
     scores: Records,
     groups: Ints,
 ) -> None:
-    """Fill `scores[first:last]`: counted columns from the cases, or a listed one from its list.
+    """Fill `scores[first:last]` at a node of this `weight` and `depth`.
 
-    `groups`, unless empty, gets the value groups of the one column scored.
+    Counted columns are scored from the node's cases, and a listed one from its list. `scores` are
+    zeros at first, and nodes come depth first. `groups`, unless empty, gets one column's groups.
     """
     packing, rules = table.packing, table.rules
     counted = first < table.counted.shape[1]
     if counted:
-        _count(table, first, last, entries, weights, histogram)
+        _count(table, first, last, entries, weights, scores, depth, histogram)
     for c in range(first, last):
         column, score = table.columns[c], scores[c]
+        score["gain"], score["n_cuts"] = UNUSABLE, 0
+        if score["useful_to"] < depth:
+            continue
+        score["useful_to"] = depth  # until it proves to have two values, and cases enough
         if counted:
             words = column["first_cell"] // 64, table.columns[c + 1]["first_cell"] // 64
             size = _drain(histogram, words[0], words[1], packing)
             entries, weights = histogram.entries[:size], histogram.weights[:size]
-        n_known, unknown = len(entries), 0.0
-        while n_known and rank_of(entries[n_known - 1], packing) == column["n_values"]:
-            n_known -= 1
-            unknown += weight_of(case_of(entries[n_known], packing), weights)
-        known = entries[:n_known]
-
-        score["gain"], score["n_cuts"] = UNUSABLE, 0
+        known = entries[: count_known(entries, column["n_values"], packing)]
         # One value allows no test, which also keeps a category from being tested twice.
-        if n_known == 0 or rank_of(known[0], packing) == rank_of(known[-1], packing):
+        if len(known) == 0 or rank_of(known[0], packing) == rank_of(known[-1], packing):
             continue
+
         if column["test"] == NUMBER:
-            score_cuts(known, weights, unknown, packing, rules, blocks, score)
-            continue
-        n_blocks = count_levels(known, weights, packing, blocks)
-        if column["test"] == GROUPS:
-            score_groups(blocks, n_blocks, column["n_values"], unknown, rules, score, groups)
+            size = count_stretches(known, weights, packing, blocks)
         else:
-            score_blocks(blocks, n_blocks, unknown, rules.min_cases, score)
+            size = count_levels(known, weights, packing, blocks)
+        known_weight = total(blocks.spare[0])
+        unknown = max(weight - known_weight, 0.0) if len(known) < len(entries) else 0.0
+        if column["test"] == GROUPS:
+            n_levels = column["n_values"]
+            score_groups(blocks, blocks.ceilings, size, n_levels, unknown, rules, score, groups)
+        elif column["test"] == NUMBER:
+            if known_weight < 2 * rules.min_cases - TIE:
+                continue
+            score_cuts(known, weights, size, unknown, packing, rules, blocks, score)
+        else:
+            score_blocks(blocks, size, unknown, rules.min_cases, score)
             score["n_branches"] = column["n_values"]
+            if score["gain"] == UNUSABLE:
+                continue
+        score["useful_to"] = _ANY_DEPTH
 
 
 @subkernel
 def _count(
-    table: Table, first: int, last: int, cases: Entries, weights: Floats, histogram: Histogram
+    table: Table,
+    first: int,
+    last: int,
+    cases: Entries,
+    weights: Floats,
+    scores: Records,
+    depth: int,
+    histogram: Histogram,
 ) -> None:
     """Add the cases to the histogram. Few cases mark their cells, so the rest need no visit."""
-    packing, columns = table.packing, table.columns[first:last]
-    class_bits = packing.rank_shift - packing.class_shift
-    touched = histogram.touched[columns[0]["first_cell"] // 64 :]
-    n_words = (table.columns[last]["first_cell"] - columns[0]["first_cell"]) // 64
-    few = len(cases) * len(columns) < 96 * n_words
-    if not few:
-        for word in range(n_words):
-            touched[word] = -1
+    packing, starts = table.packing, histogram.starts[first:last]
+    class_bits, n_columns, n_cells = packing.rank_shift - packing.class_shift, 0, 0
+    for c in range(first, last):
+        useful = scores[c]["useful_to"] >= depth
+        histogram.starts[c] = np.int32(table.columns[c]["first_cell"]) if useful else -1
+        n_columns += useful
+        n_cells += useful * (table.columns[c]["n_values"] + 1) << class_bits
+    few = 2 * len(cases) * n_columns < 3 * n_cells
+    for c in range(first, first if few else last):
+        if histogram.starts[c] >= 0:
+            _mark(histogram, histogram.starts[c], (table.columns[c]["n_values"] + 1) << class_bits)
     for i in range(len(cases)):
         label, weight = class_of(cases[i], packing), weight_of(i, weights)
         ranks = table.counted[rank_of(cases[i], packing), first:]
-        for c in range(len(columns)):
-            cell = np.uint32(columns[c]["first_cell"] + (np.int64(ranks[c]) << class_bits) + label)
-            histogram.cells[cell] += weight
-            if few:
-                histogram.touched[cell >> 6] |= 1 << (cell & 63)
+        for c in range(len(starts)):
+            if starts[c] >= 0:
+                cell = np.uint32(starts[c] + (np.int64(ranks[c]) << class_bits) + label)
+                histogram.cells[cell] += weight
+                if few:
+                    histogram.touched[cell >> 6] |= 1 << (cell & 63)
+
+
+@subkernel
+def _mark(histogram: Histogram, first_cell: int, n_cells: int) -> None:
+    for cell in range(0, n_cells, 64):
+        left = n_cells - cell
+        histogram.touched[(first_cell + cell) >> 6] = (1 << left) - 1 if left < 64 else -1
 
 
 @subkernel

@@ -22,25 +22,45 @@ _LARGEST_MARGIN = 25.0
 
 
 @subkernel
+def count_stretches(entries: Entries, weights: Floats, packing: Packing, blocks: Blocks) -> int:
+    """Set block `s` to the counts before stretch `s`, and `spare[0]` to all. Return the length."""
+    before, n_classes = blocks.counts, blocks.counts.shape[1]
+    length = max(_SHORTEST_STRETCH, n_classes, int(math.sqrt(len(entries))) & ~1)
+    n_stretches = (len(entries) + length - 1) // length
+    clear(before[0])
+    for s in range(n_stretches):
+        stretch, counts = entries[s * length : (s + 1) * length], before[s + 1]
+        if n_classes == 2 and len(weights) == 0:  # a plain sum, which is vectorised
+            seconds = 0
+            for i in range(len(stretch)):
+                seconds += stretch[i] & (1 << packing.class_shift)
+            counts[1] = seconds >> packing.class_shift
+            counts[0] = len(stretch) - counts[1]
+        else:
+            clear(counts)
+            for i in range(len(stretch)):
+                entry = stretch[i]
+                counts[class_of(entry, packing)] += weight_of(case_of(entry, packing), weights)
+        add(before[s], counts)
+    copy(before[n_stretches], blocks.spare[0])
+    return length
+
+
+@subkernel
 def score_cuts(
     entries: Entries,
     weights: Floats,
+    length: int,
     unknown: float,
     packing: Packing,
     rules: Rules,
     blocks: Blocks,
     score: Any,
 ) -> None:
-    """Fill in `score` if a cut of `entries`, the known cases in order, is worth its cost."""
-    n_classes = blocks.counts.shape[1]
-    length = max(_SHORTEST_STRETCH, n_classes, int(math.sqrt(len(entries))) & ~1)
+    """After `count_stretches`, fill in `score` if a cut of the known cases is worth its cost."""
     n_stretches = (len(entries) + length - 1) // length
-    before = blocks.counts[: n_stretches + 1]
-    _count_stretches(entries, weights, packing, length, before)
+    before, n_classes = blocks.counts[: n_stretches + 1], blocks.counts.shape[1]
     known = total(before[n_stretches])
-    if known < 2 * rules.min_cases - TIE:
-        return
-
     margin = 0.1 * known / n_classes
     margin = rules.min_cases if margin <= rules.min_cases else min(margin, _LARGEST_MARGIN)
     first, last = _cuts_within(margin, entries, weights, packing)
@@ -57,32 +77,19 @@ def score_cuts(
         return
     ceilings = blocks.bits[:n_stretches]
     highest = _find_ceilings(before, blocks.spare[0], ceilings)
-    best = cost
+    best, cuts, spare = cost, (length, first, last), blocks.spare
     for turn in range(-1, n_stretches):
-        stretch = highest if turn < 0 else turn
-        if turn != highest and ceilings[stretch] >= best - 2 * tie:
-            ceilings[stretch] = _search(
-                entries,
-                weights,
-                packing,
-                before,
-                stretch,
-                length,
-                first,
-                last,
-                math.inf,
-                blocks.spare,
-            )[0]
-            best = max(best, ceilings[stretch])
+        s = highest if turn < 0 else turn
+        if turn != highest and ceilings[s] >= best - 2 * tie:
+            ceilings[s], _, _ = _search(entries, weights, packing, before, s, cuts, math.inf, spare)
+            best = max(best, ceilings[s])
     if best <= cost + tie:
         return
 
-    stretch = 0
-    while ceilings[stretch] < best - tie:
-        stretch += 1
-    gain, cut, low = _search(
-        entries, weights, packing, before, stretch, length, first, last, best - tie, blocks.spare
-    )
+    s = 0
+    while ceilings[s] < best - tie:
+        s += 1
+    gain, cut, low = _search(entries, weights, packing, before, s, cuts, best - tie, spare)
     score["gain"] = (gain - cost) / weight
     score["split_info"] = (
         xlogx(weight) - xlogx(unknown) - xlogx(low) - xlogx(known - low)
@@ -90,28 +97,6 @@ def score_cuts(
     score["n_branches"] = 2
     score["low"] = rank_of(entries[cut - 1], packing)
     score["high"] = rank_of(entries[cut], packing)
-
-
-@subkernel
-def _count_stretches(
-    entries: Entries, weights: Floats, packing: Packing, length: int, before: Floats
-) -> None:
-    """Set `before[s]` to the class counts of the entries that come before stretch `s`."""
-    clear(before[0])
-    for s in range(len(before) - 1):
-        stretch, counts = entries[s * length : (s + 1) * length], before[s + 1]
-        if len(counts) == 2 and len(weights) == 0:  # a plain sum, which is vectorised
-            seconds = 0
-            for i in range(len(stretch)):
-                seconds += stretch[i] & (1 << packing.class_shift)
-            counts[1] = seconds >> packing.class_shift
-            counts[0] = len(stretch) - counts[1]
-        else:
-            clear(counts)
-            for i in range(len(stretch)):
-                entry = stretch[i]
-                counts[class_of(entry, packing)] += weight_of(case_of(entry, packing), weights)
-        add(before[s], counts)
 
 
 @subkernel
@@ -178,13 +163,15 @@ def _search(
     packing: Packing,
     before: Floats,
     stretch: int,
-    length: int,
-    first: int,
-    last: int,
+    cuts: tuple[int, int, int],
     enough: float,
     spare: Floats,
 ) -> tuple[float, int, float]:
-    """The gain, place and low weight of a stretch's best cut, or its first to gain `enough`."""
+    """The gain, place and low weight of a stretch's best cut, or its first to gain `enough`.
+
+    `cuts` is the length of a stretch, and the first and last cut that may be chosen.
+    """
+    length, first, last = cuts
     totals, lows, terms = before[len(before) - 1], spare[0], spare[1]
     copy(before[stretch], lows)
     known, low, bits = total(totals), total(lows), information(totals)

@@ -1,0 +1,184 @@
+"""Which two blocks of levels to merge next.
+
+C4.5 tries every pair before every merger, which is cubic in the levels. With many levels, each
+block keeps a ceiling on the worth of its pairs with the blocks after it. A merger changes one block
+and moves another, which is all that the ceilings must allow for, so few pairs need trying again.
+
+A merger that loses `loss` bits of gain and `shrink` bits of split information is worth at least v
+when `v * shrink - loss`, its surplus at v, reaches `v * split_bits - gain_bits`. A ceiling is the
+greatest surplus at one v, and the steepest slope at which a surplus can rise with v.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from c45.kernels import inlined, subkernel
+from c45.kernels.counts import EPSILON, TIE, first_maximum, information, total, xlogx
+from c45.kernels.table import Records, Rules
+from c45.kernels.workspace import Blocks
+
+_LEAST_IMPROVEMENT = 1e-5
+_DRIFT = 16 * TIE  # how far a chain of ties may lead down before every pair must be tried
+
+
+class _Search(NamedTuple):
+    """The grouping as it stands."""
+
+    n_blocks: int
+    weight: float
+    gain_bits: float
+    split_bits: float
+    n_whole: int  # blocks that weigh at least 1
+    barred: int  # the block that takes no part, or -1
+    least_gain: float
+    must_merge: bool
+
+
+@subkernel
+def worth_of(gain: float, split_info: float, rules: Rules) -> float:
+    if rules.gain_ratio:
+        return gain / split_info if gain >= -TIE and split_info > EPSILON else -EPSILON
+    return gain if split_info > 0 and gain > -EPSILON else -EPSILON
+
+
+@subkernel
+def choose_pair(
+    blocks: Blocks,
+    ceilings: Records,
+    n_blocks: int,
+    previous: tuple[int, int],
+    unknown: float,
+    least_gain: float,
+    worth: float,
+    rules: Rules,
+) -> tuple[int, int]:
+    """The next two blocks to merge, or (-1, -1) to stop. `previous` is that too at first."""
+    weights = blocks.weights[:n_blocks]
+    split_bits = xlogx(total(weights) + unknown) - xlogx(unknown)
+    n_whole = n_heavy = 0
+    for b in range(n_blocks):
+        split_bits -= xlogx(weights[b])
+        n_whole += weights[b] >= 1 - TIE
+        n_heavy += weights[b] >= rules.min_cases - TIE
+    search = _Search(
+        n_blocks,
+        total(blocks.spare[0]) + unknown,
+        information(blocks.spare[0]) - total(blocks.bits[:n_blocks]),
+        split_bits,
+        n_whole,
+        first_maximum(weights, 0) if n_heavy < 3 else -1,
+        least_gain,
+        not rules.gain_ratio or n_heavy < 2,
+    )
+    needed, sure = 0.0 if search.must_merge else worth + _LEAST_IMPROVEMENT, False
+    i, j, best = -1, -1, 0.0
+    if n_blocks > blocks.most_scanned:
+        least = max(needed - TIE, _allow_for(previous, blocks, ceilings, search, rules) - TIE / 4)
+        first, top = _best_row(blocks, ceilings, least, search, rules)
+        if first < 0 and _DRIFT < least < needed:
+            return -1, -1
+        if first >= 0 and top > _DRIFT and n_whole > 2:
+            # A scan takes the best pair whatever came before it, so it can start there. After
+            # that, only a tie can replace it, unless it has too little gain and others need not.
+            i, j, best, gain = _scan(blocks, ceilings, first, top - _DRIFT, search, rules)
+            none_has_enough = search.gain_bits / search.weight < least_gain - 2 * TIE
+            sure = best >= top - _DRIFT + TIE and (gain >= least_gain - TIE or none_has_enough)
+    if not sure:
+        i, j, best, _ = _scan(blocks, ceilings, 0, -math.inf, search, rules)
+    return (i, j) if search.must_merge or best >= needed else (-1, -1)
+
+
+@inlined
+def _merger(blocks: Blocks, i: int, j: int) -> tuple[float, float]:
+    """The bits of gain, and of split information, that merging two blocks loses."""
+    weights, counts, a, b = blocks.weights, blocks.counts, np.uint64(i), np.uint64(j)
+    joint_bits = xlogx(weights[a] + weights[b])
+    shrink = joint_bits - xlogx(weights[a]) - xlogx(weights[b])
+    for k in range(counts.shape[1]):
+        joint_bits -= xlogx(counts[a, k] + counts[b, k])
+    return joint_bits - blocks.bits[a] - blocks.bits[b], shrink
+
+
+@subkernel
+def _scan(
+    blocks: Blocks, ceilings: Records, first: int, least: float, search: _Search, rules: Rules
+) -> tuple[int, int, float, float]:
+    """C4.5's choice among the pairs (i, j) with i from `first` on, and its worth and gain.
+
+    An i whose ceiling is under `least` is passed over.
+    """
+    best_i = best_j = -1
+    best_worth, best_gain = 0.0, -EPSILON
+    for i in range(first, search.n_blocks):
+        if i == search.barred or (least > 0 and not _may_reach(ceilings[i], least, search, rules)):
+            continue
+        for j in range(i + 1, search.n_blocks):
+            loss, shrink = _merger(blocks, i, j)
+            gain = (search.gain_bits - loss) / search.weight
+            if search.n_whole - (blocks.weights[i] >= 1 - TIE) - (blocks.weights[j] >= 1 - TIE) < 1:
+                gain = -EPSILON  # the pair itself weighs over 1, but no other block does
+            worth = worth_of(gain, (search.split_bits - shrink) / search.weight, rules)
+            if j != search.barred and (
+                worth >= best_worth - TIE
+                or gain >= search.least_gain - TIE > best_gain
+                or (best_i < 0 and search.must_merge)
+            ):
+                best_i, best_j, best_worth, best_gain = i, j, worth, gain
+    return best_i, best_j, best_worth, best_gain
+
+
+@subkernel
+def _allow_for(
+    merged: tuple[int, int], blocks: Blocks, ceilings: Records, search: _Search, rules: Rules
+) -> float:
+    """Make the ceilings true after a merger. Return a worth that some pair has, or 0."""
+    i = merged[0]
+    for b in range(search.n_blocks):
+        if i < 0 or b in merged:
+            ceilings[b]["worth"], ceilings[b]["surplus"], ceilings[b]["slope"] = 0.0, math.inf, 0.0
+    best = 0.0
+    for b in range(i):
+        best = max(best, _cover(blocks, ceilings[b], b, i, search, rules))
+    return best
+
+
+@subkernel
+def _best_row(
+    blocks: Blocks, ceilings: Records, least: float, search: _Search, rules: Rules
+) -> tuple[int, float]:
+    """The first block and worth of the best pair, to a part of a tie; -1 if it is under `least`."""
+    first, top = -1, least
+    for i in range(search.n_blocks - 2, -1, -1):
+        ceiling = ceilings[i]
+        if _may_reach(ceiling, least, search, rules):
+            ceiling["worth"] = least if rules.gain_ratio else 0.0
+            ceiling["surplus"], ceiling["slope"], best = -math.inf, 0.0, -math.inf
+            for j in range(i + 1, search.n_blocks):
+                best = max(best, _cover(blocks, ceiling, i, j, search, rules))
+            if best >= least:
+                first, top, least = i, best, best + TIE / 4
+    return first, top
+
+
+@inlined
+def _cover(blocks: Blocks, ceiling: Any, i: int, j: int, search: _Search, rules: Rules) -> float:
+    """Raise block i's ceiling to cover its pair with j, and return that pair's worth."""
+    loss, shrink = _merger(blocks, i, j)
+    ceiling["surplus"] = max(ceiling["surplus"], ceiling["worth"] * shrink - loss)
+    ceiling["slope"] = max(ceiling["slope"], shrink)
+    if i == search.barred or j == search.barred:
+        return -math.inf
+    divisor = search.split_bits - shrink if rules.gain_ratio else search.weight
+    return (search.gain_bits - loss) / divisor
+
+
+@subkernel
+def _may_reach(ceiling: Any, worth: float, search: _Search, rules: Rules) -> bool:
+    if not rules.gain_ratio:
+        return ceiling["surplus"] >= worth * search.weight - search.gain_bits
+    surplus = ceiling["surplus"] + max(0.0, worth - ceiling["worth"]) * ceiling["slope"]
+    return surplus >= worth * search.split_bits - search.gain_bits

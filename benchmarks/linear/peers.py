@@ -10,6 +10,7 @@ import math
 import os
 import sys
 import warnings
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -40,6 +41,7 @@ def _fitted(model, data, alpha=None):
 def skglm(data, alphas, tol, threads, **settings):
     import skglm
 
+    data = replace(data, X=data.X.astype(float, copy=False))  # in float32 it never stops
     settings |= {"alpha": alphas[0], "tol": tol, "max_iter": 1000}
     if data.l1_ratio < 1:
         return _fitted(skglm.ElasticNet(l1_ratio=data.l1_ratio, **settings), data, alphas[0])

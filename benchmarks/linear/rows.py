@@ -117,7 +117,7 @@ MORE_LASSO: Contests = {
     **_cv("442 x 10", *_CV_RIVALS),
     **_single("2,500 x 1,200", 300, _GRAM, _PLAIN, _SKGLM, _CELER, _ADELIE),
     **_single("2,500 x 1,200, by columns", 300, _PLAIN, _GRAM, _SKGLM, _CELER, _ADELIE),
-    **_single("2,500 x 1,200, float32", 300, _GRAM, _PLAIN, _SKGLM, _CELER),
+    **_single("2,500 x 1,200, float32", 300, _GRAM, _PLAIN, _SKGLM),
     **_path("5,000 x 500", _LARS, _ADELIE),
     **_cv("5,000 x 500", _CV_RIVALS[0]),
     **_single("400,000 x 40", 50, _GRAM, _LARS),

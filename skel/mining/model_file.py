@@ -73,12 +73,14 @@ def write_model(path: str | PathLike[str], model: ModelFile) -> None:
         "details": model.details,
         "target": _column_to_json(model.target),
         "schema": [_column_to_json(column) for column in model.schema],
-        "arrays": {name: _array_to_json(name, array) for name, array in model.arrays.items()},
     }
-    document["checksum"] = checksum(document)
-    members = (f'"{key}": {_compact(value)}' for key, value in document.items())
+    arrays = {name: _array_to_json(name, array) for name, array in model.arrays.items()}
+    texts = {key: _compact(value) for key, value in document.items()}
+    texts["arrays"] = _compact(arrays, sort_keys=True)
+    texts["checksum"] = _compact(checksum(document, texts["arrays"]))
+    members = (b'"%b": %b' % (key.encode(), text) for key, text in texts.items())
     with atomic_write(path) as stream:
-        stream.write(("{\n" + ",\n".join(members) + "\n}\n").encode())
+        stream.writelines([b"{\n", b",\n".join(members), b"\n}\n"])
 
 
 def read_model(
@@ -100,21 +102,32 @@ def read_model(
             raise DamagedModel(str(error)) from None
 
 
-def checksum(document: dict[str, Any]) -> str:
-    """Digest a document's content, so that a change of layout or line ends does no harm."""
-    content = {key: value for key, value in document.items() if key != "checksum"}
-    return "sha256:" + hashlib.sha256(_compact(content, sort_keys=True).encode()).hexdigest()
+def checksum(document: dict[str, Any], arrays: bytes | None = None) -> str:
+    """Digest a document's content, so that a change of layout or line ends does no harm.
+
+    `arrays` is that member's compact, sorted text, if it is at hand: writing it is slow.
+    """
+    texts = {} if arrays is None else {"arrays": arrays}
+    for key in document.keys() - {"checksum", *texts}:
+        texts[key] = _compact(document[key], sort_keys=True)
+    members = b",".join(b"%b:%b" % (_compact(key), texts[key]) for key in sorted(texts))
+    return "sha256:" + hashlib.sha256(b"{%b}" % members).hexdigest()
 
 
-def _compact(value: Any, sort_keys: bool = False) -> str:
-    return json.dumps(value, separators=(",", ":"), allow_nan=False, sort_keys=sort_keys)
+def _compact(value: Any, sort_keys: bool = False) -> bytes:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False, sort_keys=sort_keys).encode()
+
+
+def _is_unchanged(document: dict[str, Any], data: bytes) -> bool:
+    as_written = data.partition(b'\n"arrays": ')[2].partition(b',\n"checksum"')[0]
+    return any(document.get("checksum") == checksum(document, text) for text in (as_written, None))
 
 
 def _read_document(path: Path) -> dict[str, Any]:
     data = read_bytes(path)[:]
     try:
         document = json.loads(data)
-        digest = checksum(document) if isinstance(document, dict) else None
+        is_unchanged = isinstance(document, dict) and _is_unchanged(document, data)
     except (ValueError, RecursionError):
         require(FORMAT.encode() not in data[:100], "it is cut short, or no longer valid JSON")
         document = None
@@ -127,7 +140,7 @@ def _read_document(path: Path) -> dict[str, Any]:
             f"this model file has version {version}, and this skelmine reads up to {VERSION}; "
             "upgrade skelmine"
         )
-    require(document.get("checksum") == digest, "it has changed since it was saved")
+    require(is_unchanged, "it has changed since it was saved")
     return document
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bz2
-import gzip
 import json
 import lzma
 import os
@@ -15,11 +14,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from isal import igzip
+
 from skel.tables import DataError
 from skel.tables.storage import STANDARD_INPUT
 
 _COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
-    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+    ".gz": lambda file: igzip.IGzipFile("", "wb", 2, file, mtime=0),
     ".bz2": partial(bz2.BZ2File, mode="wb"),
     ".xz": partial(lzma.LZMAFile, mode="wb"),
 }

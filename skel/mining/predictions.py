@@ -12,18 +12,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from skel.mining.output import atomic_write
 from skel.mining.terminal import printable
 from skel.tables.cells.numbers import PLAIN_NUMBER
+from skel.tables.cells.text import any_match, matching
 from skel.tables.encoding import as_coded, as_numbers, holds_numbers
-from skel.tables.frames import Frame, values_of
+from skel.tables.frames import Frame, Values, values_of
 from skel.tables.problems import DataError, require_columns
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _HARMLESS = re.compile(rf"[+-]|{PLAIN_NUMBER}")
-_NEEDS_QUOTES = re.compile(r'[",\r\n]|^$')
+_MAYBE_A_FORMULA = "^[^0-9A-Za-z]"
+_MAYBE_UNPRINTABLE = f"{_MAYBE_A_FORMULA}|[^ -~]"
+_NEEDS_QUOTES = r'[",\r\n]|^$'
 
 
 def inert(text: str) -> str:
@@ -84,13 +89,23 @@ def csv_lines(columns: Mapping[str, Any], on_terminal: bool) -> Lines:
         if holds_numbers(name, values):
             arrays.append(pa.array(as_numbers(name, values), from_pandas=True))
             continue
-        codes, levels = as_coded(name, values)
-        texts = [safe(level) for level in levels]
-        quoting = "needed" if any(map(_NEEDS_QUOTES.search, texts)) else quoting
-        arrays.append(pa.array(texts, pa.large_string()).take(pa.array(codes, mask=codes < 0)))
+        texts, codes = _texts(name, values)
+        if (odd := matching(texts, _MAYBE_UNPRINTABLE if on_terminal else _MAYBE_A_FORMULA)).any():
+            safer = pa.array(map(safe, texts.filter(odd).to_pylist()), texts.type)
+            texts = pc.replace_with_mask(texts, odd, safer)
+        quoting = "needed" if any_match(texts, _NEEDS_QUOTES) else quoting
+        arrays.append(texts if codes is None else texts.take(pa.array(codes, mask=codes < 0)))
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(map(safe, columns))
     options = arrow_csv.WriteOptions(include_header=False, quoting_style=quoting, batch_size=65536)
     table, body = pa.table(arrays, names=list(columns)), io.BytesIO()
     arrow_csv.write_csv(table, body, options)
     return Lines(header.getvalue().encode(), body.getvalue(), table.num_rows)
+
+
+def _texts(name: str, values: Values) -> tuple[pa.Array, NDArray[Any] | None]:
+    """Give the text of each row, or that of each level and the rows' codes."""
+    if isinstance(values, pa.ChunkedArray):
+        return values.cast(pa.large_string()).combine_chunks(), None
+    codes, levels = as_coded(name, values)
+    return pa.array(list(map(str, levels)), pa.large_string()), codes

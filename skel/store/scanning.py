@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -91,9 +92,9 @@ def _running(column: Any, carry: list[Any], op: Op) -> Any:
     if ufunc := _ufunc(op, column):
         running = ufunc.accumulate(column)
         return ufunc(carry[0], running) if carry else running
-    values = list(carry)
-    for value in column:  # not `accumulate`, which would end quietly if `op` raised StopIteration
-        values.append(op(values[-1], value) if values else value)
+    values = list(itertools.accumulate(itertools.chain(carry, column), op))
+    if len(values) < len(carry) + len(column):  # `list` took an error of `op` for the end
+        raise StopIteration
     del values[: len(carry)]
     if not isinstance(column, np.ndarray):
         return values

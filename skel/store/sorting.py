@@ -22,6 +22,7 @@ from skel.store.readonly import is_frame
 from skel.store.shuffling import shuffle
 
 _SAMPLE = 512  # elements from each block
+_FEW_RUNS = 32
 
 
 class _Splitters(NamedTuple):
@@ -100,7 +101,7 @@ def sort_split(block: Any, index: int, splitters: _Splitters, key: Any) -> list[
 def sort_merge(pieces: list[Any], _: _Splitters | None, key: Any) -> Any:
     joined = _joined(pieces)
     if _is_plain(joined, key):
-        joined.sort()
+        joined.sort(kind="stable" if len(pieces) == 2 else None)  # which merges runs in one pass
         return joined
     return _take(joined, _order(joined, key))
 
@@ -120,19 +121,19 @@ def _is_plain(block: Any, key: Any) -> bool:
 def _take(block: Any, rows: NDArray[np.intp]) -> Any:
     if isinstance(block, np.ndarray) or is_frame(block):
         return block.take(rows, axis=0)
-    return [block[row] for row in rows.tolist()]
+    return list(map(block.__getitem__, rows.tolist()))
 
 
 def _order(block: Any, key: Any) -> NDArray[np.intp]:
     """Give the permutation that sorts a block, stably."""
+    if (numbers := _numeric_key(block, key)) is not None:
+        return _order_of_numbers(numbers)
     columns = key if isinstance(key, list) else [key]
     if is_frame(block) and not callable(key):
         by = {"by": list(block.columns) if key is None else columns} if block.ndim == 2 else {}
         return block.reset_index(drop=True).sort_values(**by, kind="stable").index.to_numpy()
     if isinstance(block, np.ndarray) and block.dtype == object and not callable(key):
         block = block.tolist()  # numpy has no place for a missing object
-    if isinstance(block, np.ndarray) and block.ndim == 1 and isinstance(key, np.ufunc):
-        return np.argsort(key(block), kind="stable")
     if isinstance(block, np.ndarray) and not callable(key):
         if key is None and block.ndim == 1:
             return np.argsort(block, kind="stable")
@@ -143,12 +144,47 @@ def _order(block: Any, key: Any) -> NDArray[np.intp]:
     )
 
 
+def _numeric_key(block: Any, key: Any) -> NDArray[Any] | None:
+    """Give the keys as an array, if each is one number that numpy can compute."""
+    if isinstance(key, list) and len(key) == 1:
+        (key,) = key
+    if not (isinstance(block, np.ndarray) or is_frame(block)) or isinstance(key, list):
+        return None
+    keys: Any
+    if block.ndim == 1:
+        keys = block if key is None else key(block) if isinstance(key, np.ufunc) else None
+    elif key is None or callable(key):
+        return None
+    else:
+        keys = block[key] if is_frame(block) else block.T[key]
+    dtype = getattr(keys, "dtype", None)
+    is_numeric = isinstance(dtype, np.dtype) and dtype.kind in "iuf" and keys.ndim == 1
+    return np.asarray(keys) if is_numeric and not np.ma.isMaskedArray(keys) else None
+
+
+def _order_of_numbers(keys: NDArray[Any]) -> NDArray[np.intp]:
+    """Numpy's unstable sort is several times the faster, so use it and then settle the ties."""
+    if np.count_nonzero(keys[1:] < keys[:-1]) < _FEW_RUNS or len(keys) >= 2**31:
+        return np.argsort(keys, kind="stable")  # which merges runs
+    order = np.argsort(keys)
+    ordered = keys[order]
+    rises = (ordered[1:] != ordered[:-1]) & (ordered[:-1] == ordered[:-1])  # NaNs are last, and tie
+    if not rises.all():
+        order[1:] |= rises.cumsum() << 32
+        order.sort()
+        order &= 2**32 - 1
+    return order
+
+
 def _order_by_function(block: Any, key: Any) -> NDArray[np.intp]:
     if is_frame(block) and block.ndim == 2:
         block = (row for _, row in block.astype(object).iterrows())
     # Not `map`, which would take a StopIteration from `key` for the end of the block.
     keys = list(block) if key is None else [key(element) for element in block]
-    if any(map(_has_missing, keys)):
+    kinds = set(map(type, keys))
+    if kinds == {float}:
+        return _order_of_numbers(np.array(keys))
+    if not kinds <= {int, str} and any(map(_has_missing, keys)):
         keys = [_missing_last(each) for each in keys]
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
 

@@ -14,7 +14,7 @@ from skel.tables.levels import Coded, from_dictionary, listed, plain_levels
 from skel.tables.problems import DataError, quoted, repeated
 from skel.tables.schema import Level, default_names
 
-# A numpy array, Arrow text, or a category whose levels are declared.
+# A numpy array, Arrow text (plain or coded), or a category whose levels are declared.
 Values: TypeAlias = NDArray[Any] | pa.ChunkedArray | Coded
 
 _LEVELS_BY_ID: dict[int, tuple[Level, ...]] = {}
@@ -86,8 +86,10 @@ def values_of(column: Any) -> Values:
         return _from_arrow(column)
     if _library(column) == "polars":
         # Only an Enum declares its levels; a Categorical's order is an accident of the session.
-        undeclared = str(column.dtype.base_type()) == "Categorical"
-        return _from_arrow((column.cast(str) if undeclared else column).to_arrow())
+        undeclared = type(column.dtype).__name__ == "Categorical"
+        return (
+            pa.chunked_array([column.to_arrow()]) if undeclared else _from_arrow(column.to_arrow())
+        )
     return np.asarray(column)
 
 

@@ -27,7 +27,8 @@ class Coded(NamedTuple):
 
 def plain_levels(values: Iterable[Any]) -> tuple[Level, ...]:
     """Make levels that JSON can hold: what is not text, a number or a truth value becomes text."""
-    return tuple(value if type(value) is str else _plain(value) for value in values)
+    found = tuple(values)
+    return found if {str}.issuperset(map(type, found)) else tuple(map(_plain, found))
 
 
 def listed(index: pd.Index) -> list[Any]:
@@ -87,6 +88,16 @@ def from_dictionary(column: pa.ChunkedArray) -> tuple[NDArray[Any], pa.Array]:
     return indices.to_numpy(), whole.dictionary
 
 
+def distinct_texts(column: pa.ChunkedArray) -> tuple[NDArray[Any], pa.Array]:
+    """Give codes into the texts of a column. Those of a dictionary that no row has are null."""
+    codes, texts = from_dictionary(column.dictionary_encode())
+    if pa.types.is_dictionary(column.type):
+        is_used = np.zeros(len(texts) + 1, bool)
+        is_used[codes] = True
+        texts = pc.if_else(is_used[:-1], texts, None)
+    return codes, texts
+
+
 def in_sorted_order(codes: NDArray[Any], texts: pa.Array) -> tuple[NDArray[Any], pa.Array]:
     """Recode by the sorted, distinct `texts`, and give those. A null text is MISSING."""
     ranks = pc.rank(texts, tiebreaker="dense").to_numpy().view(np.int64) - 1
@@ -100,7 +111,7 @@ def in_sorted_order(codes: NDArray[Any], texts: pa.Array) -> tuple[NDArray[Any],
 
 def code_text(column: pa.ChunkedArray) -> Coded:
     """Code Arrow text by its sorted levels."""
-    codes, levels = in_sorted_order(*from_dictionary(column.dictionary_encode()))
+    codes, levels = in_sorted_order(*distinct_texts(column))
     return Coded(codes, tuple(levels.to_pylist()))
 
 

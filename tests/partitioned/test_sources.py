@@ -230,3 +230,10 @@ def test_only_the_last_piece_of_a_file_can_end_in_notes(tmp_path):
     pieces = skel.open_table(tmp_path / "t.csv").pieces(most_bytes=375)
     assert sum(len(piece.read(None)) for piece in pieces) == 40 * 61 + 1
     assert any(piece.read(None)["item"].iloc[-1] == "Note: data" for piece in pieces)
+
+
+def test_the_totals_of_a_file_in_pieces_are_left_out(tmp_path):
+    (tmp_path / "t.csv").write_text("item,n\n" + "a,2\n" * 6000 + "Total,12000\n")
+    pieces = skel.open_table(tmp_path / "t.csv").pieces(most_bytes=8000)
+    with pytest.warns(UserWarning, match="holds the totals"):
+        assert [len(piece.read(None)) for piece in pieces] == [2000] * 3

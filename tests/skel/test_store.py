@@ -337,3 +337,16 @@ def test_blocks_that_spill_to_disk_are_sorted_and_never_loaded_all_at_once():
             assert pipe(skel.map(len), skel.reduce(operator.add))(ordered) == 4_000_000
         assert len(trace.records) > 1
         assert np.array_equal(ordered.gather(), np.sort(np.ravel([make(n) for n in range(8)])))
+
+
+@pytest.mark.parametrize("ties", [3, 500, 10**9])
+def test_a_sort_by_one_number_is_stable_with_ties_and_gaps(ties):
+    rng = np.random.default_rng(ties)
+    keys = np.where(rng.random(3000) < 0.1, np.nan, rng.integers(-ties, ties, 3000))
+    frame = pd.DataFrame({"key": keys, "row": np.arange(3000)})
+    expected = frame.sort_values("key", kind="stable")
+    pd.testing.assert_frame_equal(
+        skel.sort(partition(frame, parts=3), key="key").gather(), expected
+    )
+    rows = skel.sort(partition(frame.to_numpy().tolist(), parts=2), key=0).gather()
+    assert [row for _, row in rows] == expected["row"].tolist()

@@ -19,7 +19,7 @@ from skel.tables.cells.strays import Words, are_strays, refuse_stray_words
 from skel.tables.cells.style import Parsed, Style, blanked, without_gaps
 from skel.tables.cells.text import first_row
 from skel.tables.dates import date_text, days_of
-from skel.tables.levels import ALWAYS_MISSING, from_dictionary, in_sorted_order
+from skel.tables.levels import ALWAYS_MISSING, distinct_texts, in_sorted_order
 from skel.tables.parallel import each_column
 from skel.tables.problems import CellError, quoted, warn
 from skel.tables.schema import CATEGORICAL, DATE, NUMERIC, Content
@@ -109,9 +109,7 @@ def _is_empty(numbers: NDArray[Any]) -> bool:
 
 
 def _as_words(name: str, cells: pa.ChunkedArray, style: Style) -> Words:
-    codes, found = from_dictionary(cells.dictionary_encode())
-    if pa.types.is_dictionary(cells.type):  # it may hold texts that no row has
-        found = pc.if_else(np.bincount(codes + 1, minlength=len(found) + 1)[1:] > 0, found, None)
+    codes, found = distinct_texts(cells)
     found = pc.replace_substring(pc.utf8_trim_whitespace(found), "\u00a0", " ")
     return Words(name, *in_sorted_order(codes, blanked(found, style.missing)))
 

@@ -17,6 +17,7 @@ from skel.tables.readers.delimited.layout import Layout, data_rows, most_cells_o
 
 _TAIL_BYTES = 1 << 14
 _ROWS_COMPARED = 50
+_ROWS_OF_A_PIECE = 1000  # so many may be the end of a large file, whose sums are greater
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _NOTE = re.compile(
     r"((data )?sources?|(foot)?notes?|n\.?b\.?|quellen?|fuente|fonte|bron) ?:|copyright |[*#©†]",
@@ -95,7 +96,9 @@ def without_totals(path: Path, columns: dict[str, Any]) -> dict[str, Any]:
 def _ends_in_sum(values: Any) -> bool:
     if values.dtype.kind not in "if" or len(values) < 3:
         return False
-    return bool(values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], 1e-3, 0))
+    total = np.nansum(values[:-1])
+    of_more_rows = len(values) > _ROWS_OF_A_PIECE and values[-1] > total > 0
+    return bool(of_more_rows or (values[-1] and np.isclose(total, values[-1], 1e-3, 0)))
 
 
 def _without_last_row(values: Any) -> Any:

@@ -20,9 +20,10 @@ from c45.rules.kernels.words import WIDTH, Words
 from c45.rules.ruleset import starts_of
 from c45.tree import NO_GROUPS, Tree
 
-_FIRST_WAVE = 1024  # leaves; each later wave doubles the total
+_FIRST_WAVE = 1024  # paths; each later wave doubles the total
 _TASKS_PER_WORKER = 8
-_MOST_LEAVES_IN_TASK = 512
+_MOST_PATHS_IN_TASK = 512
+_LEAST_WORK = 1 << 19  # paths times rows, to repay a task's hand-over
 
 
 class Candidates(NamedTuple):
@@ -49,53 +50,58 @@ class _Job(NamedTuple):
 
 
 def generalise_paths(
+    ends: NDArray[np.bool_],
     tree: Tree,
     branches: Branches,
     index: skel.Shared[Index],
     confidence: float,
     report: Callable[[float], None],
 ) -> Candidates:
-    """Return the distinct rules.
+    """Return the distinct rules from the paths to the nodes that are `ends`.
 
-    Leaves go in waves, the heaviest first. Most of a noisy tree's small leaves would only repeat
+    Nodes go in waves, the heaviest first. Most of a noisy tree's small nodes would only repeat
     what earlier waves' rules say, so they are passed over.
     """
-    nodes = branches.nodes
-    leaves = np.flatnonzero((tree.n_branches == 0) & (tree.cases > 0)).astype(np.int32)
-    leaves = leaves[np.lexsort((nodes["place"][leaves], -tree.cases[leaves]))]
+    nodes, n_rows = branches.nodes, index.value.cells.shape[1]
+    waiting = np.flatnonzero(ends & (tree.cases > 0) & (nodes["depth"] > 0)).astype(np.int32)
+    waiting = waiting[np.lexsort((nodes["place"][waiting], -tree.cases[waiting]))]
     floors = tree.errors.copy()
-    floors[leaves[:_FIRST_WAVE]] = -1
+    floors[waiting[:_FIRST_WAVE]] = -1
     most = 2 * len(branches.attributes) + np.count_nonzero(tree.group_start != NO_GROUPS)
     settings = Rules(0.0, False, float(confidence), deviate_for(confidence))
     job = skel.share(_Job(nodes, floors, settings, int(min(most, nodes["depth"].max()))))
 
-    explained = np.zeros(index.value.cells.shape[1] // WIDTH, np.uint64)
-    parts, start = [], 0
-    while len(wave := leaves[start : max(2 * start, _FIRST_WAVE)]):
-        tasks = _tasks(wave[nodes["place"][wave].argsort()])  # neighbours read the same rows
+    explained = np.zeros(n_rows // WIDTH, np.uint64)
+    none = np.empty((0, job.value.width), np.int32), np.empty(0, np.int32), *np.empty((2, 0))
+    parts, start = [Candidates(*none)], 0
+    while len(wave := waiting[start : max(2 * start, _FIRST_WAVE)]):
+        tasks = _tasks(wave[nodes["place"][wave].argsort()], n_rows)  # neighbours read alike
         using = {"index": index, "job": job, "explained": skel.share(explained)}
         results = skel.farm(_generalise, using=using).stream(tasks)
         for task, (rules, rows) in zip(tasks, results, strict=True):
             parts.append(rules)
             explained, start = explained | rows, start + len(task)
-            report(start / len(leaves))
-    return _distinct(Candidates(*map(np.concatenate, zip(*parts, strict=True))))
+            report(start / len(waiting))
+    return _distinct(joined(*parts))
 
 
-def _tasks(leaves: Ints) -> list[Ints]:
-    n_tasks = max(_TASKS_PER_WORKER * skel.current().workers, len(leaves) // _MOST_LEAVES_IN_TASK)
-    return np.array_split(leaves, min(n_tasks, len(leaves)))
+def joined(*parts: Candidates) -> Candidates:
+    return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _generalise(
-    leaves: Ints, index: Index, job: _Job, explained: Words
-) -> tuple[Candidates, Words]:
+def _tasks(ends: Ints, n_rows: int) -> list[Ints]:
+    n_shared = min(_TASKS_PER_WORKER * skel.current().workers, len(ends) * n_rows // _LEAST_WORK)
+    n_tasks = max(n_shared, len(ends) // _MOST_PATHS_IN_TASK, 1)
+    return np.array_split(ends, min(n_tasks, len(ends)))
+
+
+def _generalise(ends: Ints, index: Index, job: _Job, explained: Words) -> tuple[Candidates, Words]:
     nodes, floors, settings, width = frozen(job)
-    members, tallies = np.empty((len(leaves), width), np.int32), np.empty((len(leaves), 2))
-    batch = Batch(read_only(leaves), floors[leaves], members, tallies, np.zeros_like(explained))
+    members, tallies = np.empty((len(ends), width), np.int32), np.empty((len(ends), 2))
+    batch = Batch(read_only(ends), floors[ends], members, tallies, np.zeros_like(explained))
     scratch = Scratch(new_queue(index), np.empty(width, np.uint64), *np.empty((2, width)))
     generalise(frozen(index), nodes, read_only(explained), settings, scratch, batch)
-    rules = Candidates(members, nodes["label"][leaves], *tallies.T)
+    rules = Candidates(members, nodes["label"][ends], *tallies.T)
     return rules.take(members[:, 0] != NO_CONDITION), batch.explained
 
 

@@ -1,4 +1,4 @@
-"""Rules on plain arrays: index the rows, generalise each path, select, and order."""
+"""Rules on plain arrays: index the rows, generalise each path, select, add fallbacks, order."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from c45.models.classifier import first_maximum
 from c45.options import RuleOptions
 from c45.program.sample import Problem
 from c45.rules.branches import Branches, condition_bits, levels_of, read_branches
-from c45.rules.candidates import generalise_paths
+from c45.rules.candidates import Candidates, generalise_paths
 from c45.rules.indexing import build_index
 from c45.rules.kernels.generalising import NO_CONDITION
 from c45.rules.kernels.matching import UNKNOWN
@@ -23,6 +23,8 @@ from c45.rules.ruleset import ABOVE, AMONG, AT_MOST, RuleSet, starts_of
 from c45.rules.selection import rule_bits, select
 from c45.tree import Tree
 from skel.mining.terminal import Progress
+
+_FALLBACK_PRICE = 10  # the errors that one must save, for each unit of `rule_cost`
 
 _Condition = tuple[int, int, float, list[int]]  # attribute, operator, threshold, levels
 
@@ -39,13 +41,20 @@ def learn_rules(
     report("Generalising", 0)
     branches = read_branches(tree, problem.n_levels)
     index = skel.share(build_index(branches, problem))
-    rules = generalise_paths(tree, branches, index, confidence, partial(report, "Generalising"))
+
+    def rules_from(ends: NDArray[np.bool_], stage: str) -> Candidates:
+        return generalise_paths(ends, tree, branches, index, confidence, partial(report, stage))
+
+    rules = rules_from(tree.n_branches == 0, "Generalising")
     report("Selecting", 0)
     cost = options.cost_for(problem.total_weight)
     bits = cost * rule_bits(rules, condition_bits(branches, len(problem.columns)))
     rules = select(rules, bits, class_weights, index, partial(report, "Selecting"))
+    fallbacks = rules_from(tree.n_branches > 0, "Finding fallbacks")
     report("Ordering", 0)
-    rules, default, counts = put_in_order(rules, index.value, class_weights, options.max_rules)
+    rules, default, counts = put_in_order(
+        rules, fallbacks, _FALLBACK_PRICE * cost, index.value, class_weights, options.max_rules
+    )
     spelt = [_spell_out(branches, members) for members in rules.members]
     return _rule_set(spelt, np.append(rules.label, default), rules.cases, rules.errors, counts)
 

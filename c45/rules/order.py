@@ -1,4 +1,4 @@
-"""Put the chosen rules in order, weed the list, and add its default."""
+"""Put rules in order, weed the list, and add its default."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from c45.kernels.counts import TIE
 from c45.kernels.table import Floats
 from c45.models.classifier import first_maximum
-from c45.rules.candidates import Candidates
+from c45.rules.candidates import Candidates, joined
 from c45.rules.indexing import frozen, new_queue
 from c45.rules.kernels.matching import Index
 from c45.rules.kernels.ordering import appraise, decide
@@ -26,11 +26,19 @@ class Listed(NamedTuple):
 
 
 def put_in_order(
-    rules: Candidates, index: Index, class_weights: Floats, max_rules: int | None
+    chosen: Candidates,
+    fallbacks: Candidates,
+    price: float,
+    index: Index,
+    class_weights: Floats,
+    max_rules: int | None,
 ) -> Listed:
-    """The most confident rule goes first. Each that stays leads its cases, and adds no errors."""
-    confidence = confidence_of(rules.cases, rules.errors)
-    rules, index = rules.take(np.argsort(-confidence, kind="stable")), frozen(index)
+    """The chosen rules go before the fallbacks, and the most confident of each go first.
+
+    A rule stays if it leads its cases and adds no errors; a fallback must also save `price` errors.
+    """
+    rules, index = joined(_by_confidence(chosen), _by_confidence(fallbacks)), frozen(index)
+    prices = np.repeat([0.0, price], [len(chosen.label), len(fallbacks.label)])
     scratch = new_queue(index), np.empty(index.cells.shape[1] // WIDTH, np.uint64)
     while True:
         n_rules, labels = len(rules.label), np.append(rules.label, np.int32(0))
@@ -41,11 +49,15 @@ def put_in_order(
         if kept.all():
             labels[-1] = first_maximum((counts[-1] if counts[-1].any() else class_weights)[None])[0]
             savings = np.empty(n_rules)
-            appraise(index, listed, labels, *scratch, deciders, savings)
-            kept[:-1] = savings >= -TIE
+            appraise(index, listed, labels, *scratch, deciders, prices, savings)
+            kept[:-1] = savings >= prices - TIE
             if kept.all() and max_rules is not None and n_rules > max_rules:
                 least_useful = np.lexsort((counts[:-1].sum(axis=1), savings))
                 kept[least_useful[: 1 + (n_rules - max_rules) // _SHARE_CUT_AT_ONCE]] = False
         if kept.all():
             return Listed(rules, int(labels[-1]), counts)
-        rules = rules.take(kept[:-1])
+        rules, prices = rules.take(kept[:-1]), prices[kept[:-1]]
+
+
+def _by_confidence(rules: Candidates) -> Candidates:
+    return rules.take(np.argsort(-confidence_of(rules.cases, rules.errors), kind="stable"))

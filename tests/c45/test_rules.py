@@ -246,3 +246,12 @@ def test_control_codes_stay_text():
     X = pd.DataFrame({"a\x1b[2J": ["p\n"] * 4 + ["q"] * 4})
     model = C45RulesClassifier().fit(X, ["\x1b[1m"] * 4 + ["n"] * 4)
     assert "\x1b" not in model.to_text() + "".join(model.explain(X)) + repr(model.rules_)
+
+
+def test_rules_for_many_classes_are_no_worse_than_their_tree():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(20_000, 8))
+    y = (X @ random.normal(size=(8, 20)) + random.normal(size=(len(X), 20))).argmax(axis=1)
+    tree, rules = (kind().fit(X[::2], y[::2]) for kind in (C45Classifier, C45RulesClassifier))
+    assert rules.score(X[1::2], y[1::2]) > tree.score(X[1::2], y[1::2])
+    assert len(rules.rules_) < tree.model_.n_leaves / 3

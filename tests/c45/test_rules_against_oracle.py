@@ -24,10 +24,10 @@ def meets(X, rule):
 
 
 def paths(node, grouped, above=()):
-    """Yield each leaf's conditions, the deepest first, and the leaf."""
+    """Yield each node's conditions, the deepest first, and the node."""
+    if node["cases"] > 0 and above:
+        yield list(above), node
     if "branches" not in node:
-        if node["cases"] > 0 and above:
-            yield list(above), node
         return
     name = node["attribute"]
     for branch, child in enumerate(node["branches"]):
@@ -70,10 +70,19 @@ class Oracle:
             if "threshold" in node:
                 self.thresholds[node["attribute"]].add(node["threshold"])
         grouped = [name for name, count in self.levels.items() if subsets and count > 2]
-        rules = self.candidates(list(paths(tree, grouped)), first_wave)
+        for node in reversed(waiting):
+            node.setdefault("errors", sum(child["errors"] for child in node.get("branches", [])))
+        rules, fallbacks = (
+            self.candidates(
+                [p for p in paths(tree, grouped) if ("branches" in p[1]) == inner], first_wave
+            )
+            for inner in (False, True)
+        )
         chosen = [rule for label in self.classes for rule in self.select(rules, label)]
         chosen.sort(key=lambda rule: (-self.confidence(rule), rules.index(rule)))
-        self.rules, self.default = self.weed(chosen)
+        fallbacks.sort(key=lambda rule: -self.confidence(rule))
+        self.prices = {id(rule): 10 * rule_cost for rule in fallbacks}
+        self.rules, self.default = self.weed(chosen + fallbacks)
 
     def tally(self, conditions, label):
         rows = meets(self.X, conditions)
@@ -152,16 +161,18 @@ class Oracle:
 
     def weed(self, rules):
         left, kept = np.ones(len(self.y), bool), []
-        for conditions, label in rules:
+        for rule in rules:
+            conditions, label = rule
             counts = self.counts(left & meets(self.X, conditions))
             if counts[self.classes == label] > counts[self.classes != label].max() + TIE:
-                kept.append((conditions, label))
+                kept.append(rule)
                 left &= ~meets(self.X, conditions)
         default = self.classes[self.counts(left if left.any() else ~left).argmax()]
         rules = kept
         for rule in reversed(kept):
             without = [other for other in rules if other is not rule]
-            if self.errors(without, default) < self.errors(rules, default) - TIE:
+            saving = self.errors(without, default) - self.errors(rules, default)
+            if saving < self.prices.get(id(rule), 0) - TIE:
                 rules = without
         return (rules, default) if rules == kept else self.weed(rules)
 

@@ -25,12 +25,12 @@ class Scratch(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Some leaves, and room for their rules."""
+    """The last nodes of some paths, and room for their rules."""
 
-    leaves: Ints
-    floors: Floats  # a leaf gives a rule only if more of its own class than this is unexplained
-    rules: Ints  # (leaves, width), padded with NO_CONDITION
-    tallies: Floats  # (leaves, 2): each rule's cases and errors
+    ends: Ints
+    floors: Floats  # a path gives a rule only if more of its own class than this is unexplained
+    rules: Ints  # (paths, width), padded with NO_CONDITION
+    tallies: Floats  # (paths, 2): each rule's cases and errors
     explained: Words  # the rows that meet one of these rules, and have its class
 
 
@@ -39,9 +39,9 @@ def generalise(
     index: Index, nodes: Records, explained: Words, settings: Rules, scratch: Scratch, batch: Batch
 ) -> None:
     """`explained` has the rows that earlier rules get right."""
-    for at, leaf in enumerate(batch.leaves):
-        path, label = batch.rules[at], nodes[leaf].label
-        rule = path[: read_path(nodes, index.conditions.records, leaf, path)]
+    for at, end in enumerate(batch.ends):
+        path, label = batch.rules[at], nodes[end].label
+        rule = path[: read_path(nodes, index.conditions.records, end, path)]
         unexplained, length = 0.0, 0
         for word in scratch.queue[: find_words(index, rule, False, scratch.queue)]:
             rows = of_class(index, word, label) & ~explained[word]

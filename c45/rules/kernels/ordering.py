@@ -63,9 +63,10 @@ def appraise(
     queue: Ints,
     right_below: Words,
     deciders: Ints,
+    prices: Floats,
     savings: Floats,
 ) -> None:
-    """Go up the list, finding the errors that each rule saves. One that adds errors is left out."""
+    """Go up the list, finding the errors that each rule saves. One under its price is left out."""
     for word in range(len(right_below)):
         right_below[word] = of_class(index, word, labels[-1])
     for number in range(len(labels) - 2, -1, -1):
@@ -78,6 +79,6 @@ def appraise(
             saving += weigh(word, rows & right & ~right_below[word], index.weights)
             saving -= weigh(word, rows & ~right & right_below[word], index.weights)
         savings[number] = saving
-        for word in words if saving >= -TIE else words[:0]:
+        for word in words if saving >= prices[number] - TIE else words[:0]:
             rows = covered(index.cells, index.conditions, rule, word, ALL_ROWS)
             right_below[word] = right_below[word] & ~rows | of_class(index, word, label) & rows

@@ -61,9 +61,9 @@ def place_rows(cells: NDArray[Any], nodes: Records, conditions: Conditions, out:
 
 
 @subkernel
-def read_path(nodes: Records, conditions: Records, leaf: int, rule: Ints) -> int:
-    """List a leaf's conditions from the bottom up, but for bounds that a later one tightens."""
-    length, node = 0, nodes[leaf]
+def read_path(nodes: Records, conditions: Records, end: int, rule: Ints) -> int:
+    """List a path's conditions from the bottom up, but for bounds that a later one tightens."""
+    length, node = 0, nodes[end]
     while node.depth:
         upper, implied = conditions[node.condition], False
         for which in rule[:length]:

@@ -15,7 +15,7 @@ from lasso.model import LinearModel, Validation
 from lasso.options import Options
 from skel.mining.model_file import ModelFile, read_model, require, write_model
 from skel.tables import NUMERIC, SparseLayout
-from skel.tables.libsvm import MAX_INDEX
+from skel.tables.readers.libsvm import MAX_INDEX
 
 REGRESSION_KIND, LOGISTIC_KIND = "linear-regression", "logistic-regression"
 

@@ -1,5 +1,5 @@
 from . import tables as tables
-from .runtime.agent import Agent as Agent
+from .runtime.agents.agent import Agent as Agent
 from .runtime.backend import (
     Runtime as Runtime,
     even_runs as even_runs,
@@ -20,7 +20,7 @@ from .runtime.failures import (
     WorkerDied as WorkerDied,
 )
 from .runtime.room import make_room as make_room
-from .runtime.tracing import Trace as Trace, trace as trace
+from .runtime.tracing.records import Trace as Trace, trace as trace
 from .skeletons.asynchronous import agents as agents
 from .skeletons.compose import (
     farm as farm,

@@ -17,11 +17,11 @@ from lasso.model import LinearModel
 from skel import tables
 from skel.mining.commands import table_options
 from skel.tables import SparseLayout, Table
-from skel.tables.encoding import as_coded, holds_numbers
+from skel.tables.contents import as_coded, holds_numbers
 from skel.tables.frames import Frame, single_column
 from skel.tables.partitioned.pieces import Piece
+from skel.tables.partitioned.pieces.text import line_pieces
 from skel.tables.partitioned.streaming import PIECE_BYTES, TableStream, stream_pieces
-from skel.tables.partitioned.text_pieces import line_pieces
 from skel.tables.problems import require_columns
 from skel.tables.schema import Column, default_names
 

@@ -21,7 +21,7 @@ from skel.mining import spilling
 from skel.mining.terminal import printable
 from skel.tables.memory import TooLarge, size_text
 from skel.tables.options import DATE_ORDERS, FORMATS, ReadOptions
-from skel.tables.problems import DataError, require_columns, warn
+from skel.tables.problems import DataError, require_attributes, require_columns, warn
 from skel.tables.storage import STANDARD_INPUT, is_stream, keeping_streams
 
 if TYPE_CHECKING:
@@ -144,11 +144,7 @@ def split_target(frame: pd.DataFrame, target: str | None) -> tuple[pd.DataFrame,
     """Part a table into its other columns and its target, by default the last column."""
     if target is not None:
         require_columns([target], list(frame.columns))
-    if len(frame.columns) < 2:
-        raise DataError(
-            "the table needs a target and at least one more column; if its fields were not told "
-            "apart, pass --separator"
-        )
+    require_attributes(len(frame.columns) - 1)
     name = frame.columns[-1] if target is None else target
     return frame.drop(columns=name), frame[name]
 

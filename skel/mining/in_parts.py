@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from skel.tables import DataError, Schema
 from skel.tables.partitioned import is_partitioned
-from skel.tables.problems import require_columns
+from skel.tables.problems import require_columns, require_n_features
 from skel.tables.schema import default_names
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -60,10 +60,8 @@ def _check_columns(X: Any, schema: Schema, n_columns: int, owner: str) -> None:
         raise DataError(f"X must be a table of rows and columns, not of {X.ndim} dimensions")
     if hasattr(X, "columns") and names != default_names(len(names)):
         require_columns(names, [str(name) for name in X.columns])
-    elif not hasattr(X, "columns") and X.shape[1] != n_columns:
-        raise DataError(
-            f"X has {X.shape[1]} features, but {owner} is expecting {n_columns} features as input"
-        )
+    elif not hasattr(X, "columns"):
+        require_n_features(X.shape[1], n_columns, owner)
 
 
 def _from_files(predict: Callable[[Any], NDArray[Any]], X: Any, schema: Schema) -> NDArray[Any]:

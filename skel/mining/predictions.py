@@ -20,7 +20,7 @@ from skel.mining.output import atomic_write
 from skel.mining.terminal import printable
 from skel.tables.cells.numbers import PLAIN_NUMBER
 from skel.tables.cells.text import any_match, matching
-from skel.tables.encoding import as_coded, as_numbers, holds_numbers
+from skel.tables.contents import as_coded, as_numbers, holds_numbers
 from skel.tables.frames import Frame, Values, values_of
 from skel.tables.problems import DataError, require_columns
 

@@ -112,6 +112,7 @@ class Runtime:
         return [(None, run) for run in even_runs(len(parts), self.workers)]
 
     def submit(self, task: Task) -> None:
+        """Have a task run, and put it in its inbox when it ends."""
         task.execute()
         task.inbox.put(task)
 

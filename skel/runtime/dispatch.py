@@ -7,15 +7,18 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from time import perf_counter
 
-from skel.runtime.backend import Runtime, Task
-from skel.runtime.tracing import Observer, Record
+from skel.runtime.backend import Task, this_thread
+from skel.runtime.choice import current
+from skel.runtime.tracing.records import Record, observers
 
 
 class Dispatcher:
-    def __init__(self, runtime: Runtime, observers: tuple[Observer, ...]) -> None:
-        self.runtime = runtime
-        self.observers = observers
-        self.inline = runtime.inline
+    """Sends tasks to the runtime that is current when it is made, and delivers their results."""
+
+    def __init__(self) -> None:
+        self.runtime = current()
+        self.observers = observers.get() if this_thread.task is None else ()
+        self.inline = self.runtime.inline
         self.busy: set[Task] = set()  # submitted, and not yet delivered
         self._held: deque[Task] = deque()  # beyond the back end's capacity
         self._inbox: SimpleQueue[Task] = SimpleQueue()

@@ -10,23 +10,20 @@ from __future__ import annotations
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
-from skel.runtime.backend import this_thread
-from skel.runtime.choice import current
 from skel.runtime.dispatch import Dispatcher
-from skel.runtime.farming import FarmNode
-from skel.runtime.looping import Inlet, LoopNode
-from skel.runtime.mapping import MapNode
-from skel.runtime.nodes import Feedback, Node, Sequential, Source
+from skel.runtime.nodes.chain import Feedback, Node, Sequential, Source
+from skel.runtime.nodes.farming import FarmNode
+from skel.runtime.nodes.looping import Inlet, LoopNode
+from skel.runtime.nodes.mapping import MapNode
 from skel.runtime.planning import fuse_farms, plan
-from skel.runtime.tracing import observers
 from skel.skeletons.program import Farm, Loop, Map, Stage
 
 
 def stream(program: Stage, items: Iterable[Any], progress: bool) -> Generator[Any, None, None]:
     # Not itself a generator: the runtime is the one current now, not at the first result.
-    dispatcher = Dispatcher(current(), observers.get() if this_thread.task is None else ())
+    dispatcher = Dispatcher()
     if progress:
-        from skel.runtime.progress import with_bars
+        from skel.runtime.tracing.progress import with_bars
 
         return with_bars(_results(program, iter(items), dispatcher), program, items, dispatcher)
     return _results(program, iter(items), dispatcher)

@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from skel.runtime.crew import Crew
+from skel.runtime.agents.crew import Crew
 from skel.skeletons.compose import require_callable
 from skel.skeletons.program import Pipe, Program, Stage, Template
 from skel.store.blocks import Blocks, require_aligned
@@ -32,8 +32,7 @@ def agents(
     require_callable("the agents' step", step)
     if not isinstance(parameters, Parameters):
         raise TypeError("parameters must come from skel.parameters(array, staleness=...)")
-    zipped = require_aligned(tuple(over) if isinstance(over, tuple | list) else (over,))
-    return Agents(step, zipped, parameters)
+    return Agents(step, require_aligned(over), parameters)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

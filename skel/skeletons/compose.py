@@ -123,10 +123,7 @@ def map(
     [2, 1]
     """
     require_callable("a map's function", fn)
-    if over is None:
-        return Map(fn, _shared(using))
-    zipped = tuple(over) if isinstance(over, tuple | list) else (over,)
-    return Map(fn, _shared(using), require_aligned(zipped))
+    return Map(fn, _shared(using), () if over is None else require_aligned(over))
 
 
 @overload

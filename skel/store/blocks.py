@@ -107,7 +107,9 @@ class Blocks:
         return f"<{down}x{across} blocks>" if self.axis == "both" else f"<{len(self)} blocks>"
 
 
-def require_aligned(zipped: Sequence[Any]) -> tuple[Blocks, ...]:
+def require_aligned(over: Any) -> tuple[Blocks, ...]:
+    """Give `Blocks`, or several that must be cut alike, as a tuple."""
+    zipped = over if isinstance(over, tuple | list) else (over,)
     if not zipped or not all(isinstance(blocks, Blocks) for blocks in zipped):
         raise TypeError("over must be Blocks, or a tuple of them: make them with skel.partition")
     first = zipped[0]

@@ -33,6 +33,7 @@ class Parameters:
 
     @property
     def mean_delay(self) -> float:
+        """The mean of `delays`."""
         total = sum(delay * count for delay, count in self.delays.items())
         return total / (self.delays.total() or 1)
 

@@ -1,12 +1,12 @@
 from .encoding import Table as Table, encode as encode, encode_as as encode_as
 from .formats import source_files as source_files
-from .libsvm import (
+from .partitioned.files import open_table as open_table
+from .problems import DataError as DataError, DataWarning as DataWarning
+from .readers.libsvm import (
     SparseLayout as SparseLayout,
     read_libsvm as read_libsvm,
     read_sparse as read_sparse,
 )
-from .partitioned.files import open_table as open_table
-from .problems import DataError as DataError, DataWarning as DataWarning
 from .reading import read_table as read_table
 from .schema import (
     CATEGORICAL as CATEGORICAL,

@@ -7,41 +7,37 @@ from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from skel.tables.cells.dates import parse_dates
-from skel.tables.dates import MOMENT, date_text, days_of
+from skel.tables.contents import as_coded, as_moments, as_numbers, holds_dates, holds_numbers
+from skel.tables.dates import days_of
 from skel.tables.frames import Frame, Values, split_columns, take, values_of
 from skel.tables.levels import (
     MISSING,
     Coded,
-    code_array,
-    code_text,
     match_levels,
-    number_or_nan,
     without_marks,
 )
 from skel.tables.parallel import ROWS_WORTH_A_TASK, each_column
-from skel.tables.problems import DataError, counted, quoted, require_columns, warn
+from skel.tables.problems import (
+    DataError,
+    counted,
+    quoted,
+    require_columns,
+    require_n_features,
+    warn,
+)
 from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Level, Schema, default_names
 
 _FEW_ROWS = 32  # whose text is quicker to look up cell by cell
 _FEW_CELLS = 1 << 14  # which are quicker to copy and check at once than column by column
-_USABLE_NUMBERS = frozenset(map(np.dtype, "bhilqBHILQfd"))  # not half or long floats, nor swapped
-_NUMBER_TYPES = {"integer", "floating", "mixed-integer-float", "decimal"}
-_DATE_TYPES = {"datetime", "datetime64", "date"}
-_DURATION_TYPES = {"timedelta", "timedelta64"}
-_CONTENT_OF_KIND = {
-    **dict.fromkeys("iu", "integer"),
-    **{"f": "floating", "c": "complex", "M": "datetime64", "m": "timedelta64"},
-}
 
 
 class Table(NamedTuple):
-    """Numbers keep their type and stride, with NaN for missing; codes have -1 for missing.
+    """A schema, and an array for each of its columns.
 
+    Numbers keep their type and stride, with NaN for missing; codes have -1 for missing.
     The arrays may be the caller's own memory: never write to them.
     """
 
@@ -52,6 +48,7 @@ class Table(NamedTuple):
 
     @property
     def n_levels(self) -> list[int | None]:
+        """The number of levels of each column, or None for a numeric one."""
         return [column.n_levels for column in self.schema]
 
     def report_unseen(self) -> None:
@@ -63,6 +60,7 @@ class Table(NamedTuple):
             )
 
     def n_missing(self) -> list[int]:
+        """Count the missing values in each column."""
         return [
             int(np.count_nonzero(np.isnan(values) if column.kind == NUMERIC else values < 0))
             for column, values in zip(self.schema, self.columns, strict=True)
@@ -78,6 +76,7 @@ def encode(X: Any, *, rows: NDArray[np.intp] | None = None) -> Table:
     Text, truth values and categoricals are categories. A categorical keeps its declared levels,
     used or not; other levels are sorted. An array's columns are named x0, x1 and so on.
 
+    >>> import pandas as pd
     >>> table = encode(pd.DataFrame({"age": [30, 41], "town": ["York", None]}))
     >>> table.schema[1].levels, table.columns[1].tolist()
     (('York',), [0, -1])
@@ -122,11 +121,7 @@ def _select(frame: Frame, schema: Schema, owner: str) -> list[Any]:
     if frame.named and not from_array:
         require_columns(names, frame.names)
         return [by_name[name] for name in names]
-    if len(frame.columns) != len(names):
-        raise DataError(
-            f"X has {len(frame.columns)} features, but {owner} is expecting {len(names)} features "
-            "as input"
-        )
+    require_n_features(len(frame.columns), len(names), owner)
     return frame.columns
 
 
@@ -205,82 +200,3 @@ def _conform(column: Column, values: Values) -> _Encoded:
         if None not in codes:
             return column, np.array(codes, np.int32), {}
     return column, *match_levels(as_coded(column.name, values), column.levels)
-
-
-def _content(values: Values) -> str:
-    """Name what a column holds, in the words of pandas' `infer_dtype`."""
-    if not isinstance(values, np.ndarray):
-        return "categorical"
-    if (kind := values.dtype.kind) != "O":
-        return _CONTENT_OF_KIND.get(kind, "categorical")
-    if len(values) and isinstance(values[0], str):
-        return "string"
-    content: str = pd.api.types.infer_dtype(values, skipna=True)
-    # Floats beside pandas' NA, for one, count as mixed.
-    return pd.api.types.infer_dtype(values[pd.notna(values)]) if content == "mixed" else content
-
-
-def holds_dates(values: Values) -> bool:
-    return _content(values) in _DATE_TYPES
-
-
-def holds_numbers(name: str, values: Values) -> bool:
-    """Durations are numbers too: of days."""
-    if (content := _content(values)) == "complex":
-        raise DataError(f"Complex data not supported: column {name!r}")
-    return content in _NUMBER_TYPES or content in _DURATION_TYPES
-
-
-def as_moments(name: str, values: Values) -> NDArray[Any]:
-    """Return dates, or text that can be read in only one way, as datetimes in UTC."""
-    if isinstance(values, np.ndarray) and holds_dates(values):
-        if values.dtype == object:
-            values = pd.to_datetime(values, utc=True).tz_localize(None).to_numpy()
-        return values.astype(MOMENT, copy=False)
-    codes, levels = as_coded(name, values)
-    dates = parse_dates(pa.array([str(level).strip() for level in levels], pa.string()), None)
-    moments: NDArray[Any] = np.append(dates.moments, np.datetime64("NaT"))[codes]
-    wrong = np.isnat(moments) & (codes != MISSING)
-    for unclear in {dates.in_doubt, dates.short_year} - {None}:
-        wrong |= codes == unclear
-    if wrong.any():
-        row = wrong.argmax()
-        raise DataError(
-            f"column {name!r} should hold dates such as 2024-01-31, but row {row + 1} has "
-            f"{quoted([levels[codes[row]]])}"
-        )
-    return moments
-
-
-def as_coded(name: str, values: Values) -> Coded:
-    if isinstance(values, Coded):
-        return values
-    if holds_dates(values):
-        codes, days = pd.factorize(days_of(as_moments(name, values)), sort=True)
-        return Coded(codes, tuple(map(date_text, days)))
-    try:
-        return code_array(values) if isinstance(values, np.ndarray) else code_text(values)
-    except TypeError as error:
-        raise TypeError(
-            f"column {name!r}: each argument must be a string or a number ({error})"
-        ) from None
-
-
-def as_numbers(name: str, values: Values) -> NDArray[Any]:
-    if isinstance(values, np.ndarray) and values.dtype in _USABLE_NUMBERS:
-        return values
-    if isinstance(values, np.ndarray) and holds_numbers(name, values):
-        if _content(values) in _DURATION_TYPES:
-            return pd.to_timedelta(values).to_numpy() / np.timedelta64(1, "D")
-        if values.dtype == object:
-            return np.where(pd.isna(values), np.nan, values).astype(np.float64)
-        return values.astype(np.float64)
-    codes, levels = as_coded(name, values)
-    result: NDArray[np.float64] = np.array([*map(number_or_nan, levels), np.nan])[codes]
-    if (stray := np.isnan(result) & (codes != MISSING)).any():
-        row = stray.argmax()
-        raise DataError(
-            f"column {name!r} should hold numbers, but row {row + 1} has "
-            f"{quoted([levels[codes[row]]])}"
-        )
-    return result

@@ -84,3 +84,19 @@ def require_columns(wanted: Iterable[str], present: Collection[str]) -> None:
     close = difflib.get_close_matches(absent[0].casefold(), folded, n=1, cutoff=0.75)
     hint = f"is {folded[close[0]]!r} meant?" if close else f"there are {quoted(list(present), 8)}"
     raise DataError(f"no column named {quoted(absent)}; {hint}")
+
+
+def require_n_features(found: int, wanted: int, owner: str) -> None:
+    """Raise, in scikit-learn's words, unless an array has as many columns as a model wants."""
+    if found != wanted:
+        raise DataError(
+            f"X has {found} features, but {owner} is expecting {wanted} features as input"
+        )
+
+
+def require_attributes(n_beside_target: int) -> None:
+    if n_beside_target < 1:
+        raise DataError(
+            "the table needs a target and at least one more column; if its fields were not told "
+            "apart, pass --separator"
+        )

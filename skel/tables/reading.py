@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
+import pkgutil
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,14 +18,14 @@ from skel.tables.problems import DataError
 from skel.tables.schema import Schema
 from skel.tables.storage import keeping_streams
 
-# Each is `read(path, options, schema)` and gives columns by name. Some load slow libraries.
+# Each is imported when it is needed, since some load slow libraries.
 _READERS = {
-    "csv": ("readers.delimited.table", "read_delimited"),
-    "c45": ("readers.c45.cases", "read_c45"),
-    "parquet": ("readers.parquet", "read_parquet"),
-    "excel": ("readers.excel", "read_excel"),
-    "arff": ("readers.arff.rows", "read_arff"),
-    "libsvm": ("libsvm", "read_as_columns"),
+    "csv": "delimited.table:read_delimited",
+    "c45": "c45.cases:read_c45",
+    "parquet": "parquet:read_parquet",
+    "excel": "excel:read_excel",
+    "arff": "arff.rows:read_arff",
+    "libsvm": "libsvm:read_as_columns",
 }
 
 
@@ -46,8 +46,7 @@ def read_table(
         format = format_of(path, settings.format)
         if settings.sheet is not None and format != "excel" and schema is None:
             raise DataError("--sheet is for a workbook, and this is not one")
-        module, name = _READERS[format]
-        read = getattr(importlib.import_module(f"skel.tables.{module}"), name)
+        read = pkgutil.resolve_name(f"skel.tables.readers.{_READERS[format]}")
         return as_frame(read(path, settings, schema))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skel.tables.encoding import as_coded, as_numbers, holds_dates, holds_numbers
+from skel.tables.contents import as_coded, as_numbers, holds_dates, holds_numbers
 from skel.tables.frames import Values, length, single_column, take
 from skel.tables.levels import match_levels
 from skel.tables.problems import CellError, DataError, counted
@@ -31,12 +31,16 @@ def encode_classes(
         _require_whole(name, as_numbers(name, values))
     codes, classes = as_coded(name, values)
     _require_present(name, codes < 0, rows)
-    if len(classes) > MAX_CLASSES:
+    require_few_classes(name, len(classes))
+    return Column(name, CATEGORICAL, classes), codes
+
+
+def require_few_classes(name: str, n_classes: int) -> None:
+    if n_classes > MAX_CLASSES:
         raise DataError(
-            f"the target {name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}: "
+            f"the target {name!r} has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}: "
             "is it continuous, or an ID?"
         )
-    return Column(name, CATEGORICAL, classes), codes
 
 
 def encode_classes_as(y: Any, n_rows: int, target: Column) -> tuple[NDArray[Any], dict[Level, int]]:

@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import numpy as np
@@ -70,3 +71,10 @@ def test_a_right_checksum_does_not_excuse_wrong_content(path, change):
     path.write_text(json.dumps(document | {"checksum": checksum(document)}))
     with pytest.raises(DataError, match=r"damaged|of kind 'other'"):
         load(path)
+
+
+def test_the_checksum_is_as_documented(path):
+    document = json.loads(path.read_text())
+    saved = document.pop("checksum")
+    text = json.dumps(document, sort_keys=True, separators=(",", ":"))
+    assert saved == "sha256:" + hashlib.sha256(text.encode()).hexdigest()

@@ -17,7 +17,7 @@ from skel.tables import DataError, DataWarning, encode
 from skel.tables.options import ReadOptions
 from skel.tables.partitioned.loading import load
 from skel.tables.partitioned.parts import Request
-from skel.tables.partitioned.text_pieces import text_pieces
+from skel.tables.partitioned.pieces.text import text_pieces
 
 REQUEST = Request(classes=True, bytes_per_cell=8)
 

@@ -126,9 +126,9 @@ def test_runs_that_compete_for_threads_all_finish():
 
 
 def test_agents_start_again_when_too_few_threads_were_free(monkeypatch):
-    monkeypatch.setattr("skel.runtime.agent._MUSTER_SECONDS", 0.05)
+    monkeypatch.setattr("skel.runtime.agents.agent._MUSTER_SECONDS", 0.05)
     all_blocked, gave_up = threading.Barrier(3, timeout=20), threading.Event()
-    monkeypatch.setattr("skel.runtime.agent.Absent.__init__", lambda self: gave_up.set())
+    monkeypatch.setattr("skel.runtime.agents.agent.Absent.__init__", lambda self: gave_up.set())
 
     def block_a_thread(_):
         all_blocked.wait()

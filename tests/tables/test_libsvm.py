@@ -3,7 +3,8 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
-from skel.tables import DataError, DataWarning, libsvm, read_libsvm, read_sparse
+from skel.tables import DataError, DataWarning, read_libsvm, read_sparse
+from skel.tables.readers import libsvm
 
 
 @pytest.fixture

@@ -13,12 +13,12 @@ from distributed import get_worker
 from distributed.client import FutureCancelledError
 from distributed.protocol import to_serialize
 
-from skel.runtime.agent import ServerLost, require_running
+from skel.runtime.agents.agent import ServerLost, require_running
+from skel.runtime.agents.ledger import POLL_SECONDS, Ledger, Message, Reply
 from skel.runtime.backend import even_runs
 from skel.runtime.dask.cluster import Cluster
 from skel.runtime.dask.parcels import Parcel, pack
 from skel.runtime.dask.placement import new_key
-from skel.runtime.ledger import POLL_SECONDS, Ledger, Message, Reply
 from skel.store.shared import Shared
 
 

@@ -18,10 +18,10 @@ from skel.tables.files import naming
 from skel.tables.formats import format_of, source_files
 from skel.tables.memory import fits_in_memory
 from skel.tables.options import ReadOptions
-from skel.tables.partitioned.copied_pieces import PACKING, PlainCopy, needs_copy
-from skel.tables.partitioned.keyed_pieces import with_keys
 from skel.tables.partitioned.pieces import Piece
-from skel.tables.partitioned.text_pieces import is_plain_text, line_pieces, text_pieces
+from skel.tables.partitioned.pieces.copied import PACKING, PlainCopy, needs_copy
+from skel.tables.partitioned.pieces.keyed import with_keys
+from skel.tables.partitioned.pieces.text import is_plain_text, line_pieces, text_pieces
 from skel.tables.problems import DataError, collecting_warnings, counted, quoted, warn
 from skel.tables.storage import is_plain_file, is_stream, plain_name
 
@@ -90,7 +90,7 @@ class TableFiles:
         size = 0 if is_stream(path) else path.stat().st_size
         format = format_of(path, options.format) if is_plain_file(path) else None
         if format == "parquet":
-            from skel.tables.partitioned.parquet_pieces import parquet_pieces
+            from skel.tables.partitioned.pieces.parquet import parquet_pieces
 
             return parquet_pieces(path, options, 2 * n_bytes)
         if format == "c45":

@@ -12,12 +12,19 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from skel.runtime.room import make_room
-from skel.tables.encoding import Table, as_coded, as_numbers, encode
+from skel.tables.contents import as_coded, as_numbers
+from skel.tables.encoding import Table, encode
 from skel.tables.files import FileError
 from skel.tables.frames import Frame, single_column, split_columns, values_of
 from skel.tables.memory import Budget
 from skel.tables.partitioned.pieces import Piece
-from skel.tables.problems import DataError, collecting_warnings, require_columns, warn
+from skel.tables.problems import (
+    DataError,
+    collecting_warnings,
+    require_attributes,
+    require_columns,
+    warn,
+)
 from skel.tables.schema import Column, Schema
 from skel.tables.targets import check_weights, encode_classes, weightless_note
 
@@ -122,11 +129,7 @@ class Encoder:
         if y is None:
             name = self.target or next(reversed(columns))
             y = Frame([name], [columns.pop(name)], frame.n_rows, named=True)
-        if not columns:
-            raise DataError(
-                "the table needs a target and at least one more column; if its fields were not "
-                "told apart, pass --separator"
-            )
+        require_attributes(len(columns))
         return frame._replace(names=list(columns), columns=list(columns.values())), y, weights
 
     def _refuse_identifiers(self, table: Table) -> None:

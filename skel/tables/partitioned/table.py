@@ -24,9 +24,9 @@ from skel.tables.partitioned.vocabulary import (
     merged,
     respelled,
 )
-from skel.tables.problems import DataError, quoted
+from skel.tables.problems import quoted
 from skel.tables.schema import NUMERIC, Column, Schema
-from skel.tables.targets import MAX_CLASSES
+from skel.tables.targets import require_few_classes
 
 _BYTES_PER_CELL_IN_USE = 24  # roughly, while a learner turns a block into its own form
 
@@ -68,7 +68,7 @@ class PartitionedTable:
         surveys: list[Survey],
         unordered: Sequence[str],
         spellings: Spellings,
-    ) -> Any:
+    ) -> PartitionedTable:
         """Merge the parts' schemas. The levels of `unordered` columns are sorted."""
         surveys = [respelled(survey, spellings) for survey in surveys]
         numbers: dict[str, set[np.dtype]] = {}
@@ -94,11 +94,7 @@ class PartitionedTable:
                 f"holds numbers elsewhere; if these are classes, pass --categorical"
             )
         target = merged(targets, is_numeric, targets[0].name in unordered)
-        if len(target.levels) > MAX_CLASSES:
-            raise DataError(
-                f"the target {target.name!r} has {len(target.levels):,} classes, and the limit is "
-                f"{MAX_CLASSES:,}: is it continuous, or an ID?"
-            )
+        require_few_classes(target.name, len(target.levels))
         return cls(Terms(schema, target, dtypes, spellings), parts, surveys)
 
     @property

@@ -17,7 +17,7 @@ from skel.tables.cells.numbers import finished
 from skel.tables.cells.parsing import parse_columns
 from skel.tables.cells.spellings import with_one_spelling
 from skel.tables.cells.style import Style
-from skel.tables.encoding import as_coded, as_moments, as_numbers, holds_dates, holds_numbers
+from skel.tables.contents import as_coded, as_moments, as_numbers, holds_dates, holds_numbers
 from skel.tables.frames import values_of
 from skel.tables.levels import Coded, match_levels
 from skel.tables.options import ReadOptions

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from skel.runtime.dispatch import Dispatcher
 from skel.runtime.failures import blame, stray_again
-from skel.runtime.tracing import Record
+from skel.runtime.tracing.records import Record
 from skel.runtime.waiting import ByPriority, InOrder
 from skel.skeletons.program import Again, Stage, name_of
 

@@ -16,7 +16,7 @@ from typing import Any
 from skel.tables.formats import source_files
 from skel.tables.options import ReadOptions
 from skel.tables.partitioned.pieces import Piece
-from skel.tables.partitioned.text_pieces import wide_encoding
+from skel.tables.partitioned.pieces.text import wide_encoding
 from skel.tables.problems import DataError
 from skel.tables.schema import Schema
 from skel.tables.storage import is_plain_file, is_stream, plain_name, unpacked

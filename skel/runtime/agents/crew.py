@@ -10,13 +10,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from skel.runtime.agent import Absent, Cycle, Duty, ServerLost
-from skel.runtime.backend import Task, require_count, this_thread
-from skel.runtime.choice import current
+from skel.runtime.agents.agent import Absent, Cycle, Duty, ServerLost
+from skel.runtime.agents.ledger import Ledger, Outcome
+from skel.runtime.backend import Task, require_count
 from skel.runtime.dispatch import Dispatcher
 from skel.runtime.failures import WorkerDied
-from skel.runtime.ledger import Ledger, Outcome
-from skel.runtime.tracing import observers
 from skel.skeletons.program import name_of
 from skel.store.blocks import Blocks
 from skel.store.mutable import Parameters
@@ -63,7 +61,7 @@ class Crew:
                 time.sleep(_SETTLE_SECONDS)
 
     def _attempt(self, start: NDArray[Any], rounds: int) -> Outcome:
-        dispatcher = Dispatcher(current(), observers.get() if this_thread.task is None else ())
+        dispatcher = Dispatcher()
         outcomes: list[Outcome] = []
 
         def collect(task: Task) -> None:

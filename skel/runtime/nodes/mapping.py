@@ -9,8 +9,8 @@ from skel.runtime.backend import Task, even_runs
 from skel.runtime.dispatch import Dispatcher
 from skel.runtime.failures import Raised, WorkerDied, blame
 from skel.runtime.inline import Parts, parts_of
-from skel.runtime.nodes import Feedback, Node
-from skel.runtime.parallel import Job, ParallelNode
+from skel.runtime.nodes.chain import Feedback, Node
+from skel.runtime.nodes.parallel import Job, ParallelNode
 from skel.skeletons.program import Map
 
 

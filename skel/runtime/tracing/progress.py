@@ -10,7 +10,7 @@ from rich.console import Console
 
 from skel.runtime.dispatch import Dispatcher
 from skel.runtime.planning import plan
-from skel.runtime.tracing import Record
+from skel.runtime.tracing.records import Record
 from skel.skeletons.program import Loop, Stage, Template
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from skel.runtime.dispatch import Dispatcher
 from skel.runtime.failures import Raised
 from skel.runtime.inline import Many
-from skel.runtime.nodes import Family, Feedback, Node, Token, send_back
+from skel.runtime.nodes.chain import Family, Feedback, Node, Token, send_back
 from skel.skeletons.program import Again, Stage, name_of
 
 _LOOKAHEAD = 8  # windows of finished jobs that may wait behind a slow one

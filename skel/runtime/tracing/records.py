@@ -70,13 +70,13 @@ class Trace:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write Chrome trace JSON, which Perfetto and chrome://tracing open."""
-        from skel.runtime.trace_views import save_chrome
+        from skel.runtime.tracing.views import save_chrome
 
         save_chrome(self.tasks(), path)
 
     def plot(self) -> Figure:
         """Draw a timeline by worker, and task size against compute and transfer time."""
-        from skel.runtime.trace_views import plot
+        from skel.runtime.tracing.views import plot
 
         return plot(self.tasks())
 

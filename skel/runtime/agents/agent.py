@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from skel.runtime.agents.ledger import Ledger, Message, Outcome, Reply, Update
 from skel.runtime.backend import Cancelled, this_thread
 from skel.runtime.failures import ClusterError, blame
-from skel.runtime.ledger import Ledger, Message, Outcome, Reply, Update
 from skel.skeletons.program import name_of
 from skel.store.mutable import add_to
 from skel.store.shared import Shared

@@ -7,7 +7,7 @@ from collections import deque
 from typing import Any
 
 from skel.runtime.dispatch import Dispatcher
-from skel.runtime.nodes import Family, Node, Source, Token
+from skel.runtime.nodes.chain import Family, Node, Source, Token
 from skel.runtime.waiting import waiting_line
 from skel.skeletons.program import Loop
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
@@ -15,6 +14,7 @@ from skel.tables.options import ReadOptions
 from skel.tables.parallel import local_workers
 from skel.tables.partitioned.pieces import Piece, renumbered
 from skel.tables.readers.parquet import opened, stored_kinds, typed_columns
+from skel.tables.reading import as_frame
 from skel.tables.schema import Schema
 
 _BATCH_ROWS = 1 << 16
@@ -41,9 +41,7 @@ class ParquetPiece(Piece):
                 table = pa.Table.from_batches(_batches(file, self.groups, self.rows, names))
         if not table.num_rows:
             return None
-        return pd.DataFrame(
-            typed_columns(self.path, table, kinds, self.options, schema), copy=False
-        )
+        return as_frame(typed_columns(self.path, table, kinds, self.options, schema))
 
     def locate(self, message: str) -> str:
         return super().locate(renumbered(message, "row", self.first_row))

@@ -12,8 +12,8 @@ from skel.runtime.dispatch import Dispatcher
 from skel.runtime.failures import Failure, Raised, WorkerDied, blame
 from skel.runtime.grain import Grain
 from skel.runtime.inline import Batch, Many
-from skel.runtime.nodes import Feedback, Node
-from skel.runtime.parallel import Job, ParallelNode
+from skel.runtime.nodes.chain import Feedback, Node
+from skel.runtime.nodes.parallel import Job, ParallelNode
 from skel.runtime.waiting import ByPriority
 from skel.skeletons.program import Farm
 

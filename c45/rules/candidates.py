@@ -72,8 +72,8 @@ def generalise_paths(
     job = skel.share(_Job(nodes, floors, settings, int(min(most, nodes["depth"].max()))))
 
     explained = np.zeros(n_rows // WIDTH, np.uint64)
-    none = np.empty((0, job.value.width), np.int32), np.empty(0, np.int32), *np.empty((2, 0))
-    parts, start = [Candidates(*none)], 0
+    members, figures = np.empty((0, job.value.width), np.int32), np.empty(0)
+    parts, start = [Candidates(members, waiting[:0], figures, figures)], 0
     while len(wave := waiting[start : max(2 * start, _FIRST_WAVE)]):
         tasks = _tasks(wave[nodes["place"][wave].argsort()], n_rows)  # neighbours read alike
         using = {"index": index, "job": job, "explained": skel.share(explained)}

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from sklearn import linear_model
 from sklearn.tree import export_graphviz, export_text
 
@@ -19,7 +20,7 @@ import lasso
 from benchmarks.interfaces import through
 from benchmarks.race import Outcome, Row, race, row
 from benchmarks.suites.trees import sklearn_tree
-from benchmarks.tables import adult, gaussian, loans, ordinal_codes, split
+from benchmarks.tables import adult, as_text, gaussian, loans, ordinal_codes, split
 
 
 class Pair(NamedTuple):
@@ -60,6 +61,15 @@ def fitted(model: str, seed: int) -> Pair:
     return MODELS[model](seed)
 
 
+def from_text(predict: Callable[[Any], Any], X: pd.DataFrame) -> Callable[[], Any]:
+    """scikit-learn needs codes. polars makes them faster than its `OrdinalEncoder` or pandas."""
+    text, kinds = pl.from_pandas(as_text(X)), X.select_dtypes("category").dtypes
+    codes = [
+        pl.col(name).cast(pl.Enum(kind.categories)).to_physical() for name, kind in kinds.items()
+    ]
+    return lambda: predict(text.with_columns(codes).cast(pl.Float32).to_numpy())
+
+
 def predict(model: str, method: str, rows: int, interface: str, seed: int) -> Outcome:
     """scikit-learn gets numbers in the same form, and for Dask the same parts."""
     pair = fitted(model, seed)
@@ -68,8 +78,12 @@ def predict(model: str, method: str, rows: int, interface: str, seed: int) -> Ou
     X, codes = pair.X.iloc[picks].reset_index(drop=True), pair.codes[picks]
     with through(interface, X) as given:
         if interface == "Dask frame":
-            scored = given.map_partitions(lambda part: pd.Series(theirs(part)), meta=(None, float))
+            scored = given.map_partitions(
+                lambda part: pd.Series(theirs(part.to_numpy())), meta=(None, float)
+            )
             return race(lambda: ours(given).compute(), {"scikit-learn": scored.compute})
+        if interface in ("pandas, text", "polars"):
+            return race(partial(ours, given), {"scikit-learn": from_text(theirs, X)})
         numbers = given if "NumPy" in interface else pd.DataFrame(codes)
         return race(partial(ours, given), {"scikit-learn": partial(theirs, numbers)})
 

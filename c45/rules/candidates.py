@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import skel
+from c45.kernels.counts import TIE
 from c45.kernels.estimates import deviate_for
 from c45.kernels.table import Floats, Ints, Records, Rules
 from c45.program.sort import read_only
@@ -20,6 +21,8 @@ from c45.rules.kernels.words import WIDTH, Words
 from c45.rules.ruleset import starts_of
 from c45.tree import NO_GROUPS, Tree
 
+_SLIGHT = 1 / 8000  # of all the cases
+_NOISY = 0.2  # estimated errors, as a share of a subtree's cases
 _FIRST_WAVE = 1024  # paths; each later wave doubles the total
 _TASKS_PER_WORKER = 8
 _MOST_PATHS_IN_TASK = 512
@@ -49,6 +52,18 @@ class _Job(NamedTuple):
     width: int  # no rule has more conditions
 
 
+def path_ends(tree: Tree) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Mark the leaves, and the tests, whose paths may give rules.
+
+    A slight and noisy subtree counts as a leaf. Its branches would give much the same rule, and
+    in a large table they are most of the tree.
+    """
+    blurred = (tree.cases < _SLIGHT * tree.cases[0]) & (tree.errors > _NOISY * tree.cases + TIE)
+    wanted = (tree.cases > 0) & np.append(False, ~blurred.repeat(tree.n_branches))
+    is_leaf = blurred | (tree.n_branches == 0)
+    return wanted & is_leaf, wanted & ~is_leaf
+
+
 def generalise_paths(
     ends: NDArray[np.bool_],
     tree: Tree,
@@ -63,7 +78,7 @@ def generalise_paths(
     what earlier waves' rules say, so they are passed over.
     """
     nodes, n_rows = branches.nodes, index.value.cells.shape[1]
-    waiting = np.flatnonzero(ends & (tree.cases > 0) & (nodes["depth"] > 0)).astype(np.int32)
+    waiting = np.flatnonzero(ends).astype(np.int32)
     waiting = waiting[np.lexsort((nodes["place"][waiting], -tree.cases[waiting]))]
     floors = tree.errors.copy()
     floors[waiting[:_FIRST_WAVE]] = -1

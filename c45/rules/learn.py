@@ -14,7 +14,7 @@ from c45.models.classifier import first_maximum
 from c45.options import RuleOptions
 from c45.program.sample import Problem
 from c45.rules.branches import Branches, condition_bits, levels_of, read_branches
-from c45.rules.candidates import Candidates, generalise_paths
+from c45.rules.candidates import Candidates, generalise_paths, path_ends
 from c45.rules.indexing import build_index
 from c45.rules.kernels.generalising import NO_CONDITION
 from c45.rules.kernels.matching import UNKNOWN
@@ -45,12 +45,13 @@ def learn_rules(
     def rules_from(ends: NDArray[np.bool_], stage: str) -> Candidates:
         return generalise_paths(ends, tree, branches, index, confidence, partial(report, stage))
 
-    rules = rules_from(tree.n_branches == 0, "Generalising")
+    leaves, tests = path_ends(tree)
+    rules = rules_from(leaves, "Generalising")
     report("Selecting", 0)
     cost = options.cost_for(problem.total_weight)
     bits = cost * rule_bits(rules, condition_bits(branches, len(problem.columns)))
     rules = select(rules, bits, class_weights, index, partial(report, "Selecting"))
-    fallbacks = rules_from(tree.n_branches > 0, "Finding fallbacks")
+    fallbacks = rules_from(tests, "Finding fallbacks")
     report("Ordering", 0)
     rules, default, counts = put_in_order(
         rules, fallbacks, _FALLBACK_PRICE * cost, index.value, class_weights, options.max_rules

@@ -23,10 +23,11 @@ def meets(X, rule):
     return rows
 
 
-def paths(node, grouped, above=()):
-    """Yield each node's conditions, the deepest first, and the node."""
-    if node["cases"] > 0 and above:
-        yield list(above), node
+def paths(node, grouped, slight, above=(), wanted=False):
+    """Yield each node's conditions, the deepest first, the node, and if it counts as a leaf."""
+    blurred = node["cases"] < slight and node["errors"] > node["cases"] / 5 + TIE
+    if node["cases"] > 0 and wanted:
+        yield list(above), node, blurred or "branches" not in node
     if "branches" not in node:
         return
     name = node["attribute"]
@@ -36,7 +37,7 @@ def paths(node, grouped, above=()):
         else:
             new = (name, "in" if name in grouped else "=", tuple(node["values"][branch]), id(node))
         kept = [old for old in above if old[:2] != new[:2] or old[1] == "in"]
-        yield from paths(child, grouped, (new, *kept))
+        yield from paths(child, grouped, slight, (new, *kept), not blurred)
 
 
 def error_rate(n, e):
@@ -59,7 +60,7 @@ def bits_to_tell(*counts):
 
 
 class Oracle:
-    def __init__(self, frame, y, weights, subsets, rule_cost, first_wave):
+    def __init__(self, frame, y, weights, subsets, rule_cost, first_wave, slight):
         self.X = {name: frame[name].to_numpy() for name in frame}
         self.levels = {name: frame[name].nunique() for name in frame.select_dtypes("str")}
         self.y, self.w, self.classes, self.rule_cost = y, weights, np.unique(y), rule_cost
@@ -72,12 +73,9 @@ class Oracle:
         grouped = [name for name, count in self.levels.items() if subsets and count > 2]
         for node in reversed(waiting):
             node.setdefault("errors", sum(child["errors"] for child in node.get("branches", [])))
-        rules, fallbacks = (
-            self.candidates(
-                [p for p in paths(tree, grouped) if ("branches" in p[1]) == inner], first_wave
-            )
-            for inner in (False, True)
-        )
+        found = list(paths(tree, grouped, slight * weights.sum()))
+        rules = self.candidates([path[:2] for path in found if path[2]], first_wave)
+        fallbacks = self.candidates([path[:2] for path in found if not path[2]], first_wave)
         chosen = [rule for label in self.classes for rule in self.select(rules, label)]
         chosen.sort(key=lambda rule: (-self.confidence(rule), rules.index(rule)))
         fallbacks.sort(key=lambda rule: -self.confidence(rule))
@@ -208,7 +206,9 @@ def test_random_tables_give_the_oracles_rules(seed, monkeypatch):
     weights, subsets = weights[seed % 3], bool(rng.integers(2))
     cost, first_wave = rng.choice([0.1, 0.25, 1]), rng.choice([3, 1024])
     monkeypatch.setattr("c45.rules.candidates._FIRST_WAVE", first_wave)
-    oracle = Oracle(frame, y, weights, subsets, cost, first_wave)
+    slight = [1 / 8000, 1 / 7.1][seed // 2 % 2]
+    monkeypatch.setattr("c45.rules.candidates._SLIGHT", slight)
+    oracle = Oracle(frame, y, weights, subsets, cost, first_wave, slight)
     model = C45RulesClassifier(subsets=subsets, rule_cost=cost).fit(frame, y, weights)
 
     assert [rule.label for rule in model.rules_] == [label for _, label in oracle.rules]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ from c45.kernels.draft import Draft
 from c45.kernels.table import Table
 from c45.options import Options
 from c45.program.cases import Cases, OpenNode
-from c45.program.grain import alone_if_small
 from c45.program.grow import Growth
 from c45.program.prune import prune, trim_groups
 from c45.program.sample import Problem, Sample
@@ -55,24 +55,24 @@ def learn(
     of the share of it that is done.
     """
     report = progress or quietly
-    with alone_if_small(len(labels) * len(n_levels), options):
-        report("Sorting", 0)
-        sample = Sample.sort(Problem(columns, n_levels, labels, n_classes, weights), options)
-        table, legend, cases = skel.share(sample.table), sample.legend, sample.unsorted_cases
+    report("Sorting", 0)
+    sample = Sample.sort(Problem(columns, n_levels, labels, n_classes, weights), options)
+    table, legend, cases = skel.share(sample.table), sample.legend, sample.unsorted_cases
 
-        report("Growing", 0)
-        growth = Growth(sample.root(), table, lambda share: report("Growing", share))
-        del sample  # so that its lists can be freed once the root is split
-        grown = with_thresholds(growth.run(options), legend, legend)
-        unpruned = finished(grown, legend)
-        if not options.prune:
-            return Trees(unpruned, None)
-        report("Pruning", 0)
-        return Trees(unpruned, pruned(grown, cases, table, legend))
+    report("Growing", 0)
+    growth = Growth(sample.root(), table, partial(report, "Growing"))
+    del sample  # so that its lists can be freed once the root is split
+    grown = with_thresholds(growth.run(options), legend, legend)
+    unpruned = finished(grown, legend)
+    if not options.prune:
+        return Trees(unpruned, None)
+
+    report("Pruning", 0)
+    return Trees(unpruned, pruned(grown, cases, table, legend))
 
 
 def grow(root: OpenNode, table: skel.Shared[Table], options: Options) -> Draft:
-    return Growth(root, table, lambda share: None).run(options)
+    return Growth(root, table).run(options)
 
 
 def with_thresholds(tree: Draft, legend: Legend, present: Legend) -> Draft:

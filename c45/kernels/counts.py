@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from c45.kernels import subkernel
-from c45.kernels.table import Floats
+from c45.kernels.table import Floats, Records
 
 EPSILON = 1e-3
 TIE = 1e-10  # closer than this is equal, so that rounding never decides
@@ -78,7 +78,7 @@ def clear(counts: Floats) -> None:
 
 
 @subkernel
-def copy(source: Floats, target: Floats) -> None:
+def copy(source: Records, target: Records) -> None:
     for k in range(len(source)):
         target[k] = source[k]
 

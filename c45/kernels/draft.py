@@ -55,6 +55,11 @@ class Draft(NamedTuple):
         nodes, counts = _with_room(self.nodes, n_nodes), _with_room(self.counts, n_nodes)
         return Draft(nodes, counts, _with_room(self.groups, n_groups))
 
+    def parents(self) -> Ints:
+        """Each node's parent, and 0 for the root, in a draft as `subtree` gives it."""
+        numbers = np.arange(len(self.nodes), dtype=np.int32)
+        return np.concatenate((numbers[:1], numbers.repeat(self.nodes["n_branches"])))
+
     def subtree(self, root: int = 0) -> Draft:
         """A copy of the nodes under `root`, breadth first, with none spare."""
         target = Draft.empty(len(self.nodes), self.counts.shape[1], len(self.groups))
@@ -124,8 +129,8 @@ def _copy_subtree(source: Draft, root: int, target: Draft) -> tuple[int, int]:
         node["first_child"] = n_nodes
         n_nodes += node["n_branches"]
         if node["group_start"] != NO_GROUPS:
-            for level in range(node["n_values"]):
-                target.groups[n_groups + level] = source.groups[node["group_start"] + level]
+            start = node["group_start"]
+            copy(source.groups[start : start + node["n_values"]], target.groups[n_groups:])
             node["group_start"] = n_groups
             n_groups += node["n_values"]
     return n_nodes, n_groups
@@ -135,9 +140,8 @@ class Grafter:
     """A tree that is put together from pieces, each in time proportional to its own size."""
 
     def __init__(self, first_piece: Draft) -> None:
-        self._tree = Draft.empty(1, first_piece.counts.shape[1], 0)
-        self._n_nodes, self._n_groups = 1, 0
-        self.graft(first_piece, 0)
+        self._tree = first_piece.copy()
+        self._n_nodes, self._n_groups = len(first_piece.nodes), len(first_piece.groups)
 
     def graft(self, piece: Draft, place: int) -> int:
         """Put `piece` in place of a node. Return what its other nodes' numbers have grown by."""
@@ -163,5 +167,4 @@ def _graft(piece: Draft, tree: Draft, at: int, n_nodes: int, n_groups: int) -> N
             node["first_child"] += n_nodes - 1
         if node["group_start"] != NO_GROUPS:
             node["group_start"] += n_groups
-    for index in range(len(piece.groups)):
-        tree.groups[n_groups + index] = piece.groups[index]
+    copy(piece.groups, tree.groups[n_groups:])

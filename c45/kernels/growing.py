@@ -12,8 +12,8 @@ from c45.kernels.counts import EPSILON, TIE, copy
 from c45.kernels.draft import Draft, make_leaf, n_branches_of, subtree_errors, weigh
 from c45.kernels.routing import count_wanted, is_wide, route, split_cases, split_list
 from c45.kernels.scoring.columns import NO_TEST, choose_column, score_columns
-from c45.kernels.table import GROUPS, LEVELS, NUMBER, Entries, Floats, Ints, Records, Rules, Table
-from c45.kernels.workspace import Blocks, Histogram, Routes
+from c45.kernels.table import GROUPS, LEVELS, NUMBER, Entries, Floats, Records, Rules, Table
+from c45.kernels.workspace import Blocks, Histogram, Routes, Scores
 from c45.tree import LEAF
 
 UNFINISHED = -math.inf  # as a node's errors; sums carry it to every ancestor
@@ -64,7 +64,7 @@ def grow(
     histogram: Histogram,
     blocks: Blocks,
     routes: Routes,
-    scores: Records,
+    scores: Scores,
 ) -> int:
     """Work through the stack until it is empty, or until its top node needs the caller."""
     while used["frames"]:
@@ -86,10 +86,14 @@ def grow(
 
         depth, start, stop = frame["depth"], frame["start"], frame["start"] + node["size"]
         weights = arena.weights[depth % 2, start : stop if frame["weighted"] else start]
-        groups = tree.groups[used["groups"] :]
-        column = _choose_test(
-            table, arena.lists, frame, node, weights, histogram, blocks, scores, groups
-        )
+        weight, n_counted = node["cases"], table.counted.shape[1]
+        for index in range(0 if n_counted else 1, len(arena.lists) - 1):
+            first, last = n_counted + index - 1 if index else 0, n_counted + index
+            own = arena.lists[row_of(index, depth, len(arena.lists)), start:stop]
+            score_columns(
+                table, first, last, own, weights, weight, depth, histogram, blocks, scores
+            )
+        column = choose_column(table, scores.columns)
         if column == NO_TEST:
             used["frames"] -= 1
             continue
@@ -109,39 +113,9 @@ def grow(
             new_weights = arena.weights[1 - depth % 2, start : start + n_cases * weighted]
             split_cases(cases, weights, n_branches_of(node), routes, new_cases, new_weights)
             if table.columns[column]["test"] == LEVELS:
-                scores[column]["useful_to"] = depth
+                scores.columns[column]["useful_to"] = depth
             _split_lists(table, arena.lists, frame, node, routes)
     return DONE
-
-
-@subkernel
-def _choose_test(
-    table: Table,
-    lists: Entries,
-    frame: Any,
-    node: Any,
-    weights: Floats,
-    histogram: Histogram,
-    blocks: Blocks,
-    scores: Records,
-    groups: Ints,
-) -> int:
-    """The column to test, or NO_TEST. If it has value groups, they are left in `groups`."""
-    n_counted, depth, weight = table.counted.shape[1], frame["depth"], node["cases"]
-    span, none = slice(frame["start"], frame["start"] + node["size"]), groups[:0]
-    for index in range(0 if n_counted else 1, len(lists) - 1):
-        first, last = n_counted + index - 1 if index else 0, n_counted + index
-        entries = lists[row_of(index, depth, len(lists)), span]
-        score_columns(
-            table, first, last, entries, weights, weight, depth, histogram, blocks, scores, none
-        )
-    c = choose_column(table, scores)
-    if c != NO_TEST and table.columns[c]["test"] == GROUPS:
-        entries = lists[row_of(list_of_column(c, n_counted), depth, len(lists)), span]
-        score_columns(
-            table, c, c + 1, entries, weights, weight, depth, histogram, blocks, scores, groups
-        )
-    return c
 
 
 @subkernel
@@ -173,12 +147,6 @@ def row_of(index: int, depth: int, n_rows: int) -> int:
 
 
 @subkernel
-def list_of_column(column: int, n_counted: int) -> int:
-    """Which of a node's lists a column is scored from. Its cases are list 0."""
-    return max(0, column - n_counted + 1)
-
-
-@subkernel
 def may_split(node: Any, rules: Rules) -> bool:
     return node["errors"] > TIE and node["cases"] >= 2 * rules.min_cases - TIE
 
@@ -195,7 +163,7 @@ def start_node(node: Any, counts: Floats, size: int, parent_label: int) -> None:
 def branch_out(
     table: Table,
     column: int,
-    scores: Records,
+    scores: Scores,
     cases: Entries,
     weights: Floats,
     tree: Draft,
@@ -205,15 +173,17 @@ def branch_out(
 ) -> int:
     """Give a node its test and its children, as leaves. Return how many cases they have.
 
-    Value groups must be waiting just past those in use. Only children that may split stay wanted.
+    Only children that may split stay wanted.
     """
-    node["column"], node["n_values"] = column, table.columns[column]["n_values"]
-    node["first_child"], node["n_branches"] = used["nodes"], scores[column]["n_branches"]
+    described, score = table.columns[column], scores.columns[column]
+    node["column"], node["n_values"] = column, described["n_values"]
+    node["first_child"], node["n_branches"] = used["nodes"], score["n_branches"]
     used["nodes"] += node["n_branches"]
-    if table.columns[column]["test"] == NUMBER:
-        node["low"], node["high"] = scores[column]["low"], scores[column]["high"]
-    elif table.columns[column]["test"] == GROUPS:
-        node["group_start"] = used["groups"]
+    if described["test"] == NUMBER:
+        node["low"], node["high"] = score["low"], score["high"]
+    elif described["test"] == GROUPS:
+        node["group_start"], first = used["groups"], described["first_level"]
+        copy(scores.groups[first : first + node["n_values"]], tree.groups[used["groups"] :])
         used["groups"] += node["n_values"]
 
     n_cases, n_wanted = route(table, node, tree.groups, cases, weights, routes), 0

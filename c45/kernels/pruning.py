@@ -16,9 +16,9 @@ from c45.kernels.counts import TIE, add, copy, first_maximum, total
 from c45.kernels.draft import Draft, make_leaf, n_branches_of, subtree_errors, weigh
 from c45.kernels.estimates import estimate
 from c45.kernels.routing import route, set_apart, split_cases
-from c45.kernels.table import Entries, Floats, Records, Rules, Table
+from c45.kernels.table import Entries, Floats, Ints, Records, Rules, Table
 from c45.kernels.workspace import Routes
-from c45.tree import LEAF
+from c45.tree import LEAF, NO_BRANCH, NO_GROUPS
 
 _SLACK = 0.1  # the simpler tree wins unless it is worse by more than this
 _SAMPLE, _LEAST_SAMPLED = 4, 1000
@@ -58,6 +58,32 @@ def cut_back(tree: Draft, rules: Rules) -> None:
     """Prune without subtree raising."""
     for index in range(len(tree.nodes) - 1, -1, -1):
         keep_or_cut(tree, index, rules)
+
+
+@kernel
+def trim_groups(tree: Draft, parents: Ints) -> None:
+    """Take from each last value group the levels that the nearest test above sends elsewhere."""
+    nodes = tree.nodes
+    for index in range(len(nodes)):
+        node = nodes[index]
+        if node["group_start"] == NO_GROUPS:
+            continue
+        child = index
+        while child and nodes[parents[child]]["column"] != node["column"]:
+            child = parents[child]
+        if child == 0:
+            continue
+        above, last, n_left = nodes[parents[child]], node["n_branches"] - 1, 0
+        groups, groups_above = (
+            tree.groups[node["group_start"] :],
+            tree.groups[above["group_start"] :],
+        )
+        branch = child - above["first_child"]
+        for level in range(node["n_values"]):
+            excluded = (groups[level] == last) & (groups_above[level] != branch)
+            groups[level] = NO_BRANCH if excluded else groups[level]
+            n_left += groups[level] == last
+        node["n_branches"] -= n_left == 0
 
 
 @kernel

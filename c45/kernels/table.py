@@ -32,6 +32,7 @@ COLUMN = np.dtype(
         ("test", np.int32),  # NUMBER, LEVELS or GROUPS
         ("n_values", np.int32),
         ("first_cell", np.uint32),  # in the histogram; a multiple of 64
+        ("first_level", np.int64),  # among the levels of all the columns that have value groups
         ("in_mean", np.bool_),  # whether its gain enters the mean gain
     ],
     align=True,
@@ -43,6 +44,10 @@ class Packing(NamedTuple):
 
     class_shift: int
     rank_shift: int
+
+    @property
+    def class_bits(self) -> int:
+        return self.rank_shift - self.class_shift
 
 
 class Rules(NamedTuple):

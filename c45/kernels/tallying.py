@@ -107,6 +107,16 @@ def find_shares(tree: Draft, shares: Floats) -> None:
 
 
 @kernel
+def drop_detours(tree: Draft, slots: Ints, shares: Floats) -> None:
+    """Give no share of unknown values to the nodes that lead to no wanted leaf."""
+    for index in range(len(tree.nodes) - 1, -1, -1):
+        node, wanted = tree.nodes[index], slots[index] != UNWANTED
+        for child in range(node["first_child"], node["first_child"] + node["n_branches"]):
+            wanted |= shares[child] > 0
+        shares[index] *= wanted
+
+
+@kernel
 def take_tally(tree: Draft, tally: Tally, shares: Floats, old_shares: Floats) -> bool:
     """Set counts, sizes and shares, and use up the tally. Say whether the old shares were right."""
     settled = True

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c45.kernels.table import GROUPS, Entries, Floats, Ints, Records, Table
+from c45.kernels.table import Entries, Floats, Ints, Records, Table
 
 UNUSABLE = -1.0
 CHUNK = 256  # entries that are looked up together
@@ -28,6 +28,18 @@ SCORE = np.dtype(
 )
 
 CEILING = np.dtype([(name, np.float64) for name in ("worth", "surplus", "slope")])
+
+
+class Scores(NamedTuple):
+    """What each column offers at a node."""
+
+    columns: Records
+    groups: Ints  # each level's branch, from a column's `first_level` on
+
+    @classmethod
+    def for_table(cls, table: Table) -> Scores:
+        n_levels = table.columns["first_level"][-1]
+        return cls(np.zeros(len(table.declared_order), SCORE), np.empty(n_levels, np.int32))
 
 
 class Histogram(NamedTuple):
@@ -57,6 +69,7 @@ class Blocks(NamedTuple):
     counts: Floats  # (blocks, classes)
     weights: Floats
     bits: Floats  # the information in each block's counts
+    weight_bits: Floats  # w log w, for each block's weight
     levels: Ints  # (2, blocks)
     spare: Floats  # (2, classes)
     ceilings: Records | None  # for value groups; None spares numba from compiling their search
@@ -69,9 +82,10 @@ class Blocks(NamedTuple):
             np.empty((size, table.n_classes)),
             np.empty(size),
             np.empty(size),
+            np.empty(size),
             np.empty((2, size), np.int32),
             np.empty((2, table.n_classes)),
-            np.empty(size, CEILING) if GROUPS in table.columns["test"].tolist() else None,
+            np.empty(size, CEILING) if table.columns["first_level"][-1] else None,
             _MOST_LEVELS_TO_SCAN,
         )
 

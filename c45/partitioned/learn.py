@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,13 @@ import skel
 from c45.kernels.draft import Draft, Grafter, make_leaf
 from c45.kernels.growing import finish_growth
 from c45.kernels.table import Floats, Records
-from c45.learn import Trees
+from c45.learn import Report, Trees, quietly
 from c45.options import Options
 from c45.partitioned import subtrees
 from c45.partitioned.job import Job, cases_per_task, working_bytes
 from c45.partitioned.pruning import TopPruning
-from c45.partitioned.rows import Route, Rows, rank_rows
-from c45.partitioned.scoring import choose_ranges
+from c45.partitioned.rows import Route, Rows, in_rounds, rank_rows
+from c45.partitioned.scoring import choose_ranges, sample_values
 from c45.partitioned.subtrees import Finished
 from c45.partitioned.top import Top
 from c45.program.prune import trim_groups
@@ -35,6 +36,7 @@ class _Census(NamedTuple):
     counts: Floats
     n_listed: int
     complete: bool
+    samples: list[dict[int, Floats]]  # by block and attribute
 
 
 def learn_blocks(
@@ -42,13 +44,13 @@ def learn_blocks(
     n_levels: Sequence[int | None],
     n_classes: int,
     options: Options,
-    progress: Callable[[str, float], None] | None = None,
+    progress: Report | None = None,
 ) -> Trees:
     """Grow and prune the tree that `c45.learn.learn` would, on the current runtime.
 
     Each block is `(columns, labels, weights)`, as that function takes them, and may have no rows.
     """
-    report = progress or (lambda stage, share: None)
+    report = progress or quietly
     report("Sorting", 0)
     job = Job(tuple(n_levels), n_classes, options, working_bytes())
     rows = blocks.map(rank_rows, job)
@@ -59,9 +61,11 @@ def learn_blocks(
     most, large, n_ranges = _sizes(census, job)
 
     top = Top(rows, job, census.counts, census.n_rows, large)
-    top.grow(choose_ranges(rows, job, n_ranges), lambda share: report("Growing the top", share))
+    top.grow(choose_ranges(census.samples, job, n_ranges), partial(report, "Growing the top"))
     report("Growing subtrees", 0)
-    finished = _finish_subtrees(rows, top, most, job)
+    places = sorted(top.frontier, key=lambda place: -top.tree.nodes[place]["size"])
+    rounds = list(in_rounds(top.tree, places)) or [[]]
+    finished = [part for some in rounds for part in _finish_subtrees(rows, top, some, most, job)]
     unpruned = _assemble(top.tree, [(part.place, part.unpruned) for part in finished])
     finish_growth(unpruned)
     if not options.prune:
@@ -77,16 +81,19 @@ def learn_blocks(
 
 
 def take_census(rows: Rows) -> _Census:
-    counts = np.bincount(
-        rows.labels, rows.weights if len(rows.weights) else None, rows.table.n_classes
-    )
-    complete = rows.table.complete or len(rows.labels) == 0
-    return _Census(len(rows.labels), counts.astype(np.float64), len(rows.table.listed), complete)
+    table, _, labels, weights = rows
+    counts = np.bincount(labels, weights if len(weights) else None, table.n_classes).astype(float)
+    return _Census(len(labels), counts, len(table.listed), table.complete, [sample_values(rows)])
 
 
 def _add(a: _Census, b: _Census) -> _Census:
-    n_listed = max(a.n_listed, b.n_listed)
-    return _Census(a.n_rows + b.n_rows, a.counts + b.counts, n_listed, a.complete and b.complete)
+    return _Census(
+        a.n_rows + b.n_rows,
+        a.counts + b.counts,
+        max(a.n_listed, b.n_listed),
+        a.complete and b.complete,
+        a.samples + b.samples,
+    )
 
 
 def _sizes(census: _Census, job: Job) -> tuple[int, int, int]:
@@ -100,21 +107,24 @@ def _sizes(census: _Census, job: Job) -> tuple[int, int, int]:
     return most, large, max(2, workers * -(-range_bytes // (workers * job.working_bytes)))
 
 
-def _finish_subtrees(rows: skel.Blocks, top: Top, most: int, job: Job) -> list[Finished]:
-    """Grow the frontier's subtrees, give them and the top their thresholds, and prune them."""
+def _finish_subtrees(
+    rows: skel.Blocks, top: Top, places: list[int], most: int, job: Job
+) -> list[Finished]:
+    """Grow these nodes' subtrees, give them their thresholds, and prune them.
+
+    The same search finds the thresholds that the top still lacks.
+    """
     tests = sorted(top.gaps)
-    gaps = [np.array([top.gaps[place] for place in tests], GAP)]
-    if top.frontier:
-        places = sorted(top.frontier, key=lambda place: -top.tree.nodes[place]["size"])
-        grown = subtrees.move(
-            rows, Route.to(top.tree, places), places, most, job, subtrees.grow_subtrees
-        )
+    gaps = [np.array([top.gaps.pop(place) for place in tests], GAP)]
+    if places:
+        route = Route.to(top.tree, places)
+        grown = subtrees.move(rows, route, places, most, job, subtrees.grow_subtrees)
         gaps += skel.map(subtrees.list_gaps)(grown)
 
     search = skel.pipe(skel.map(search_thresholds, over=rows), skel.reduce(np.maximum))
     found = np.split(search(np.concatenate(gaps)), np.cumsum([len(part) for part in gaps[:-1]]))
     top.tree.nodes["threshold"][tests] = found[0]
-    if not top.frontier:
+    if not places:
         return []
     finish = skel.map(subtrees.finish_subtrees, over=(grown, skel.Blocks(found[1:])))
     return [subtree for part in finish(job) for subtree in part]

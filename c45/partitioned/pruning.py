@@ -12,7 +12,7 @@ from c45.kernels import pruning, tallying
 from c45.kernels.draft import Draft, Grafter
 from c45.kernels.table import Rules
 from c45.partitioned.job import Job
-from c45.partitioned.rows import Route, recount
+from c45.partitioned.rows import Route, in_rounds, recount
 from c45.partitioned.subtrees import move, prune_subtrees
 
 Places = NDArray[np.intp]
@@ -34,7 +34,7 @@ class TopPruning:
         nodes = tree.nodes
         if nodes[0]["pruned"]:
             return tree
-        parents = np.append(0, np.arange(len(nodes)).repeat(nodes["n_branches"]))
+        parents = tree.parents()
         waiting = ~nodes["pruned"]
         large = waiting & (nodes["size"] >= self._large)
         small = waiting & ~large
@@ -46,14 +46,15 @@ class TopPruning:
         return skel.Again(self._try_raising(tree, ready, done[~np.isin(parents[done], ready)]))
 
     def _prune_on_workers(self, tree: Draft, places: Places, done: Places) -> Draft:
-        route, grafter = Route.to(tree, places), Grafter(tree)
-        route.stop_at(done)
-        moved = move(
-            self._blocks, route, places.tolist(), self._most, self._job, prune_subtrees, tree
-        )
-        for pieces in moved:
-            for place, piece in pieces:
-                grafter.graft(piece.copy(), place)
+        grafter = Grafter(tree)
+        for some in in_rounds(tree, places.tolist()):
+            route = Route.to(tree, some)
+            route.stop_at(done)
+            for pieces in move(
+                self._blocks, route, some, self._most, self._job, prune_subtrees, tree
+            ):
+                for place, piece in pieces:
+                    grafter.graft(piece.copy(), place)
         return grafter.tree
 
     def _try_raising(self, tree: Draft, ready: Places, elsewhere: Places) -> Draft:

@@ -5,6 +5,9 @@ That costs a few steps a row, and leaves a lost block with nothing to redo but i
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +19,11 @@ from c45.kernels.draft import Draft, make_leaf
 from c45.kernels.table import Floats, Ints, Table
 from c45.kernels.tallying import UNWANTED, Arrivals, Tally
 from c45.partitioned.job import Job
-from c45.program.sort import Legend, read_only
+from c45.program.sort import Legend
 from c45.program.thresholds import attached
+from skel import read_only
+
+_MOST_COPIES = 2  # of the table's rows, in one round
 
 
 class Rows(NamedTuple):
@@ -59,12 +65,36 @@ class Route(NamedTuple):
         for slot, place in enumerate(places):
             slots[place] = slot
             make_leaf(tree.nodes[place])
+        if len(places):
+            tallying.drop_detours(tree, slots, shares)
         return cls(tree, shares, slots)
 
     def stop_at(self, places: Any) -> None:
         """Send no row on from these nodes."""
         for place in places:
             make_leaf(self.tree.nodes[place])
+
+
+def in_rounds(tree: Draft, places: list[int]) -> Iterator[list[int]]:
+    """These nodes, some at a time, or copies of rows with unknown values could fill memory."""
+    sizes = tree.nodes["size"]
+    for first, last in pairwise(runs_up_to(_MOST_COPIES * int(sizes[0]), sizes[places].tolist())):
+        yield places[first:last]
+
+
+def runs_up_to(most: int, sizes: list[int]) -> list[int]:
+    """The edges of runs whose sizes add up to `most` or less. A larger size is a run of its own.
+
+    >>> runs_up_to(5, [2, 3, 1, 9, 4])
+    [0, 2, 3, 4, 5]
+    """
+    edges, held = [], math.inf
+    for index, size in enumerate(sizes):
+        if held + size > most:
+            edges.append(index)
+            held = 0
+        held += size
+    return [*edges, len(sizes)]
 
 
 def rank_rows(block: tuple[Any, Any, Any], job: Job) -> Rows:

@@ -24,7 +24,7 @@ from c45.partitioned.job import Job
 from c45.partitioned.rows import Route, Rows, arrivals_of
 from c45.program.spread import Scoring, score
 
-_SAMPLE = 32  # values from each block, for each range
+_SAMPLE = 256  # rows from each block
 
 
 class Ranges(NamedTuple):
@@ -66,9 +66,8 @@ class _Found(NamedTuple):
     highest: float
 
 
-def choose_ranges(blocks: skel.Blocks, job: Job, count: int) -> Ranges:
+def choose_ranges(samples: list[dict[int, Floats]], job: Job, count: int) -> Ranges:
     """Ranges of about as many rows each. They share out the work, and affect no result."""
-    samples = skel.map(sample_values, over=blocks)(count * _SAMPLE)
     bounds: list[Floats | None] = [None] * len(job.n_levels)
     for attribute in samples[0]:
         pooled = np.concatenate([sample[attribute] for sample in samples])
@@ -77,8 +76,8 @@ def choose_ranges(blocks: skel.Blocks, job: Job, count: int) -> Ranges:
     return Ranges(count, bounds)
 
 
-def sample_values(rows: Rows, size: int) -> dict[int, Floats]:
-    drawn = np.random.default_rng(0).permutation(len(rows.labels))[:size]
+def sample_values(rows: Rows) -> dict[int, Floats]:
+    drawn = np.random.default_rng(0).choice(len(rows.labels), min(len(rows.labels), _SAMPLE))
     numeric = [a for a, values in enumerate(rows.legend.values) if values is not None]
     return {a: rows.values(a)[rows.ranks(a)[drawn]].astype(np.float64) for a in numeric}
 
@@ -199,10 +198,8 @@ def _score_stretch(stretch: _Stretch, job: Job) -> _Found:
     labels = np.concatenate([stretch.cells, classes.astype(stretch.cells.dtype)])
     weights = np.concatenate([stretch.weights, stretch.outside[sides, 0, classes]])
     table, legend, cases = job.sort([values], labels, weights)
-    groups = np.empty(n_levels or 0, np.int32)
-    scored = score(
-        Scoring(0, 1, cases.lists[-1], cases.weights, float(weights.sum())), table, groups
-    )
+    scoring = Scoring(0, 1, cases.lists[-1], cases.weights, float(weights.sum()))
+    scored, groups = score(scoring, table)
     if scored["gain"][0] == UNUSABLE:
         return _Found(Test(scored), lowest, highest)
 

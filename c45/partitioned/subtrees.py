@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import skel
 from c45.kernels.draft import Draft
 from c45.kernels.table import Floats, Records, Table
 from c45.partitioned.job import Job
-from c45.partitioned.rows import Route, Rows, arrivals_of
+from c45.partitioned.rows import Route, Rows, arrivals_of, runs_up_to
 from c45.program import thresholds
 from c45.program.cases import Cases, OpenNode
 from c45.program.grow import Growth
@@ -67,14 +68,9 @@ def move(
 ) -> skel.Blocks:
     """Bring together the cases of the route's ends, for `work`: in tasks of up to `most` cases."""
     sizes = route.tree.nodes["size"][list(places)].tolist()
-    most, edges, held = min(most, -(-sum(sizes) // skel.current().workers)), [0], 0
-    for slot, size in enumerate(sizes):
-        if held and held + size > most:
-            edges.append(slot)
-            held = 0
-        held += size
-    plan = _Move(route, places, [*edges, len(sizes)], job)
-    return skel.shuffle(blocks, pack_cases, work, plan, *args, parts=len(edges))
+    edges = runs_up_to(min(most, -(-sum(sizes) // skel.current().workers)), sizes)
+    plan = _Move(route, places, edges, job)
+    return skel.shuffle(blocks, pack_cases, work, plan, *args, parts=len(edges) - 1)
 
 
 def pack_cases(rows: Rows, plan: _Move, *_: Any) -> list[_Parcel]:
@@ -84,7 +80,7 @@ def pack_cases(rows: Rows, plan: _Move, *_: Any) -> list[_Parcel]:
     starts = np.append(0, np.bincount(slots, minlength=len(plan.places)).cumsum())
     values = [rows.values(attribute) for attribute in range(len(plan.job.n_levels))]
     parcels = []
-    for first, last in zip(plan.edges, plan.edges[1:], strict=False):
+    for first, last in pairwise(plan.edges):
         chosen = order[starts[first] : starts[last]]
         taken = indices[chosen]
         parcels.append(
@@ -121,8 +117,8 @@ def grow_subtrees(parcels: list[_Parcel], plan: _Move) -> list[Grown]:
     grown, options = [], replace(plan.job.options, parallel_cases=None)
     for place, table, legend, cases in _unpack(parcels, plan):
         root = OpenNode(0, plan.route.tree.counts[place].copy(), cases)
-        tree = Growth(root, skel.share(table), lambda _: None).run(options).copy()
-        grown.append(Grown(place, tree, table, legend, Cases(cases.lists[:1], cases.weights)))
+        tree = Growth(root, skel.share(table)).run(options).copy()
+        grown.append(Grown(place, tree, table, legend, cases.without_lists()))
         del root, cases  # their sorted lists
     return grown
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from c45.kernels.scoring.columns import NO_TEST, choose_column
 from c45.kernels.table import NUMBER, Floats
 from c45.kernels.tallying import Tally
 from c45.partitioned.job import Job
-from c45.partitioned.rows import Route
+from c45.partitioned.rows import Route, in_rounds
 from c45.partitioned.scoring import Ranges, Test, score_level
 
 
@@ -24,9 +25,8 @@ class Top:
         self, blocks: skel.Blocks, job: Job, counts: Floats, size: int, large: int
     ) -> None:
         self._blocks, self._job, self._large = blocks, job, large
-        nothing = np.empty(0, np.int8)
-        with skel.serial():  # a table of no rows, for its description of the columns
-            self.table, self._legend, _ = job.sort([nothing] * len(job.n_levels), nothing, None)
+        nothing = np.empty(0, np.int8)  # a table of no rows, for its description of the columns
+        self.table, self._legend, _ = job.sort([nothing] * len(job.n_levels), nothing, None)
         root = Draft.empty(1, job.n_classes, 0)
         root.counts[0] = counts
         growing.start_node(root.nodes[0], counts, size, 0)
@@ -38,10 +38,13 @@ class Top:
     def tree(self) -> Draft:
         return self._grafter.tree
 
-    def grow(self, ranges: Ranges, report: Any) -> None:
+    def grow(self, ranges: Ranges, report: Callable[[float], None]) -> None:
         def deepen(level: list[int]) -> Any:
             report(1 - self.tree.nodes["size"][level].sum() / self.tree.nodes[0]["size"])
-            below = self._open(self._expand(level, ranges))
+            first_child = len(self.tree.nodes)
+            for places in in_rounds(self.tree, level):
+                self._expand(places, ranges)
+            below = self._open(list(range(first_child, len(self.tree.nodes))))
             return skel.Again(below) if below else None
 
         if first_level := self._open([0]):
@@ -54,16 +57,14 @@ class Top:
         self.frontier += [place for place in places if nodes[place]["size"] < self._large]
         return [place for place in places if nodes[place]["size"] >= self._large]
 
-    def _expand(self, level: list[int], ranges: Ranges) -> list[int]:
-        """Give the level's nodes their tests and children, and list the children."""
-        route, weights = Route.to(self.tree, level), self.tree.nodes["cases"][level]
+    def _expand(self, places: list[int], ranges: Ranges) -> None:
+        """Give these nodes their tests and children."""
+        route, weights = Route.to(self.tree, places), self.tree.nodes["cases"][places]
         tests = score_level(self._blocks, route, weights, ranges, self._job)
-        first_child = len(self.tree.nodes)
-        for place, candidates in zip(level, tests, strict=True):
+        for place, candidates in zip(places, tests, strict=True):
             scores = np.concatenate([candidates[a].score for a in self._legend.attributes])
             if (column := choose_column(self.table, scores)) != NO_TEST:
                 self._branch_out(place, column, candidates[self._legend.attributes[column]])
-        return list(range(first_child, len(self.tree.nodes)))
 
     def _branch_out(self, place: int, column: int, test: Test) -> None:
         """Graft the test onto a node, with leaves for children."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +11,9 @@ from c45.kernels.draft import Draft, Grafter
 from c45.kernels.growing import FRAME, USED, Arena, Bounds
 from c45.kernels.routing import count_wanted, set_apart
 from c45.kernels.table import Table
-from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes
+from c45.kernels.workspace import Blocks, Histogram, Routes, Scores
 from c45.program.cases import UNWEIGHTED, Cases, OpenNode, size
-from c45.program.grain import Grain
-
-UNBOUNDED = Bounds(sys.maxsize, sys.maxsize, sys.maxsize)
+from c45.program.grain import UNBOUNDED, Grain
 
 
 class Expansion(NamedTuple):
@@ -55,14 +52,11 @@ def _expand(node: OpenNode, table: Table, bounds: Bounds, packed: bool) -> Expan
     piece, used = seedling(node, n_cases // 16 + table.most_branches + 1)
     arena = _arena_with(node.cases, table)
     stack = np.empty(len(piece.nodes), FRAME)
-    stack[0], used["frames"] = (0, 0, 0, 0, len(node.cases.weights) > 0), 1
+    stack[0] = 0, 0, 0, 0, len(node.cases.weights) > 0
+    used["frames"] = growing.may_split(piece.nodes[0], table.rules)
     routes = Routes.for_cases(table, n_cases)
-    workspace = (
-        Histogram.for_table(table),
-        Blocks.for_cases(table, n_cases),
-        routes,
-        np.zeros(len(table.declared_order), SCORE),
-    )
+    blocks, scores = Blocks.for_cases(table, n_cases), Scores.for_table(table)
+    workspace = Histogram.for_table(table), blocks, routes, scores
 
     open_nodes = []
     while status := growing.grow(table, bounds, arena, stack, piece, used, *workspace):

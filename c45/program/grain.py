@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import skel
@@ -16,6 +16,8 @@ _LEAST_VALUES_ON_THREADS = 1 << 16
 _LEAST_VALUES_ON_DASK = 1 << 20
 # Larger ones would leave progress, and Ctrl-C, unanswered for over a second.
 _MOST_VALUES = 1 << 24
+# Work on a shorter column is mostly Python's, which threads can only take turns at.
+SHORTEST_SHARED_COLUMN = 1 << 12
 
 _TASKS_PER_WORKER = 3
 _TASK_DEPTH = 4
@@ -40,19 +42,25 @@ class Grain(NamedTuple):
         small = whole // 2
         if options.task_depth or options.task_nodes:
             whole, small = 0, min(small, fair_share // 64)
-        huge = sys.maxsize if runtime.workers == 1 else max(3 * fair_share // 2, 4 * least)
-        limits = options.task_depth or _TASK_DEPTH, options.task_nodes or _TASK_NODES
+        huge, depth = max(3 * fair_share // 2, 4 * least, 4 * SHORTEST_SHARED_COLUMN), _TASK_DEPTH
+        if runtime.workers == 1:
+            huge = sys.maxsize
+        elif n_cases < huge:  # nothing else gives the other workers an early start
+            depth //= 2
+        limits = options.task_depth or depth, options.task_nodes or _TASK_NODES
         depth, nodes = (min(int(limit), sys.maxsize) for limit in limits)
         bounds = Bounds(depth, nodes, small)
         return cls(int(options.parallel_cases or huge), whole, bounds, runtime.remote)
 
 
-@contextmanager
-def alone_if_small(n_values: int, options: Options) -> Iterator[None]:
-    """Keep a fit in the caller's thread if it would be over before a worker had woken."""
+UNBOUNDED = Bounds(sys.maxsize, sys.maxsize, sys.maxsize)
+ONE_TASK = Grain(sys.maxsize, sys.maxsize, UNBOUNDED, remote=False)
+
+
+def is_tiny(n_cases: int, n_columns: int, options: Options) -> bool:
+    """Whether a tree would be grown before a worker had woken, unless options size its tasks."""
     sized = options.task_depth or options.task_nodes or options.parallel_cases
-    with nullcontext() if sized or n_values > _LEAST_VALUES_ON_THREADS else skel.serial():
-        yield
+    return not sized and n_cases * n_columns <= _LEAST_VALUES_ON_THREADS
 
 
 @contextmanager

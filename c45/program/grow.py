@@ -9,12 +9,12 @@ from typing import Any
 
 import skel
 from c45.kernels.draft import Draft, Grafter
-from c45.kernels.growing import finish_growth, may_split
+from c45.kernels.growing import finish_growth
 from c45.kernels.table import Table
 from c45.options import Options
 from c45.program.cases import OpenNode, size
-from c45.program.divide import Expansion, divide, graft, seedling
-from c45.program.grain import Grain, in_this_process
+from c45.program.divide import Expansion, divide, graft
+from c45.program.grain import ONE_TASK, Grain, in_this_process, is_tiny
 from c45.program.spread import spread
 from skel import Again, farm, loop, pipe
 
@@ -23,21 +23,29 @@ class Growth:
     """One tree as it grows. It takes over the root's cases, to free them once they are split."""
 
     def __init__(
-        self, root: OpenNode, table: skel.Shared[Table], report: Callable[[float], None]
+        self,
+        root: OpenNode,
+        table: skel.Shared[Table],
+        report: Callable[[float], None] = lambda share: None,
     ) -> None:
-        self._table, self._report = table, report
-        piece, _ = seedling(root, 1)
-        self._grafter = Grafter(piece.head(1, 0))
-        self._frontier = [root] if may_split(piece.nodes[0], table.value.rules) else []
-        self._n_cases = size(root)
+        self._table, self._report, self._frontier = table, report, [root]
+        self._grafter = Grafter(Draft.empty(1, len(root.counts), 0))
+        self._n_cases = self._n_waiting_cases = size(root)
         self._waiting = {root.place: self._n_cases}
-        self._n_waiting_cases = self._n_cases
 
     def run(self, options: Options) -> Draft:
+        """Grow the tree, and give it breadth first."""
+        shape = self._n_cases, len(self._table.value.declared_order)
+        if is_tiny(*shape, options):
+            tree = divide(self._frontier.pop(), self._table.value, ONE_TASK).piece
+        else:
+            tree = self._share_out(Grain.choose(*shape, options), options)
+        finish_growth(tree)
+        return tree.subtree()
+
+    def _share_out(self, grain: Grain, options: Options) -> Draft:
         """All workers share each huge node. Then each takes a node, and grows a subtree from it."""
         table, priority = self._table, size if options.largest_first else None
-        grain = Grain.choose(self._n_cases, len(table.value.declared_order), options)
-
         if self._n_cases >= grain.huge:
             conquer_huge = partial(self._conquer, least=grain.huge)
             with nullcontext() if options.parallel_cases else in_this_process():
@@ -45,9 +53,7 @@ class Growth:
 
         tasks = farm(partial(divide, grain=grain), ordered=False, batch=1, using={"table": table})
         loop(pipe(tasks, self._conquer), priority=priority).run(self._drain(priority, grain.remote))
-
-        finish_growth(self._grafter.tree)
-        return self._grafter.tree.subtree()
+        return self._grafter.tree
 
     def _conquer(self, expansion: Expansion, least: int = 0) -> Again:
         """Graft a subtree, and send its open nodes round again or, if under `least`, on."""

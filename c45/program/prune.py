@@ -15,7 +15,7 @@ from c45.kernels.table import Floats, Table
 from c45.kernels.workspace import Routes
 from c45.program.cases import Cases
 from c45.program.grain import in_this_process
-from c45.tree import LEAF, NO_BRANCH, NO_GROUPS
+from c45.tree import LEAF
 
 # Where the tree is divided depends on the data alone. The order in which fractional weights are
 # added follows from it, and the result must be the same to the last bit for any number of workers.
@@ -36,10 +36,8 @@ def prune(tree: Draft, cases: Cases, table: skel.Shared[Table]) -> Draft:
     pruning.prune_by_counts(tree, table.value.rules)
     if tree.nodes[0]["pruned"]:
         return tree.subtree()
-    whole, root = (
-        max(cases.size // _MOST_PARTS, _LEAST_CASES),
-        _Subtree(0, tree.subtree(), cases, 0),
-    )
+    whole = max(cases.size // _MOST_PARTS, _LEAST_CASES)
+    root = _Subtree(0, tree.subtree(), cases, 0)
     if cases.size <= whole:
         return _prune(root, [], table)[1]
     program = skel.divide_and_conquer(
@@ -106,23 +104,8 @@ def _prune(
 
 
 def trim_groups(tree: Draft) -> Draft:
-    """Take from each last value group the levels that a test higher up has sent elsewhere."""
+    """Drop from value groups the levels that cannot reach them. `tree` has no spare nodes."""
     if len(tree.groups) == 0:
         return tree
-    pending: list[tuple[int, dict[int, np.ndarray]]] = [(0, {})]
-    while pending:
-        index, possible = pending.pop()
-        node = tree.nodes[index]
-        column, first_child = int(node["column"]), int(node["first_child"])
-        groups = None
-        if node["group_start"] != NO_GROUPS:
-            groups = tree.groups[node["group_start"] : node["group_start"] + node["n_values"]]
-            last = node["n_branches"] - 1
-            if column in possible:
-                groups[(groups == last) & ~possible[column]] = NO_BRANCH
-                node["n_branches"] -= last not in groups
-        branches = tree.nodes["column"][first_child : first_child + node["n_branches"]]
-        for branch in np.flatnonzero(branches != LEAF):
-            below = possible if groups is None else possible | {column: groups == branch}
-            pending.append((first_child + int(branch), below))
+    pruning.trim_groups(tree, tree.parents())
     return tree.subtree()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,13 +17,12 @@ from c45.kernels.estimates import deviate_for
 from c45.kernels.table import COLUMN, GROUPS, LEVELS, NUMBER, Entries, Floats, Packing, Rules, Table
 from c45.options import Options
 from c45.program.cases import UNWEIGHTED, Cases
-from c45.program.grain import in_this_process
+from c45.program.grain import SHORTEST_SHARED_COLUMN, in_this_process
 from skel import read_only
 
 _MOST_ROWS = 500_000_000  # a case's number and two flags share 31 bits
 _MOST_COUNTED_VALUES = 255  # a byte, with one rank left for unknown values
 _MOST_CELLS = 1 << 13  # of one column's histogram
-_VALUES_PER_TASK = 1 << 16
 _MANY_VALUED = 0.3  # levels per case, from which a column's gain stays out of the mean
 
 
@@ -62,13 +62,10 @@ def sort_table(
     cases *= (1 << packing.rank_shift) + 1
     cases |= np.left_shift(labels, packing.class_shift, dtype=np.int64)
 
-    rank = partial(_rank, cases=read_only(cases), packing=packing)
-    rank_all = skel.farm(rank, batch=1 + _VALUES_PER_TASK // (len(labels) + 1))
-    with in_this_process():
-        ranked = rank_all.run(zip(columns, n_levels, strict=True))
-    attributes = np.argsort([column.entries is not None for column in ranked], kind="stable")
+    ranked = _rank_all(zip(columns, n_levels, strict=True), read_only(cases), packing)
+    attributes = np.array([column.entries is not None for column in ranked]).argsort(kind="stable")
     legend = Legend(attributes, [column.values for column in ranked])
-    ranked = [ranked[attribute] for attribute in attributes]
+    ranked = [ranked[attribute] for attribute in attributes.tolist()]
     lists = [column.entries for column in ranked if column.entries is not None]
     n_counted = len(ranked) - len(lists)
 
@@ -118,9 +115,17 @@ def _packing(n_rows: int, n_classes: int, most_levels: int) -> Packing:
     return Packing(case_bits, case_bits + class_bits)
 
 
+def _rank_all(columns: Iterable[Any], cases: Entries, packing: Packing) -> list[Ranked]:
+    rank = partial(_rank, cases=cases, packing=packing)
+    if len(cases) < SHORTEST_SHARED_COLUMN:
+        return list(map(rank, columns))
+    with in_this_process():
+        return skel.farm(rank).run(columns)
+
+
 def _rank(column: tuple[NDArray[Any], int | None], cases: Entries, packing: Packing) -> Ranked:
-    (values, n_levels), class_bits = column, packing.rank_shift - packing.class_shift
-    most_counted = min(_MOST_COUNTED_VALUES, _MOST_CELLS >> class_bits)
+    values, n_levels = column
+    most_counted = min(_MOST_COUNTED_VALUES, _MOST_CELLS >> packing.class_bits)
     if n_levels is not None:
         return _rank_levels(values, n_levels, most_counted, cases, packing)
     numbers = read_only(np.ascontiguousarray(values, np.float64))
@@ -170,15 +175,13 @@ def _describe(
     ranked: Sequence[Ranked], packing: Packing, total_weight: float, subsets: bool
 ) -> NDArray[Any]:
     """A record for each column, and one more that marks the end of the histogram."""
-    columns = np.zeros(len(ranked) + 1, COLUMN)
-    n_values = np.array([column.n_values for column in ranked], np.int64)
-    numeric = np.array([column.values is not None for column in ranked], np.bool_)
-    counted = np.array([column.entries is None for column in ranked], np.bool_)
-    cells = ((n_values + 1) << (packing.rank_shift - packing.class_shift)) * counted
-    columns["n_values"][:-1] = n_values
-    columns["test"][:-1] = np.where(
-        numeric, NUMBER, np.where(subsets & (n_values > 2), GROUPS, LEVELS)
-    )
+    records, n_cells, n_grouped = [], 0, 0
+    for _, n_values, _, values, entries in ranked:
+        test = NUMBER if values is not None else GROUPS if subsets and n_values > 2 else LEVELS
+        records.append((test, n_values, n_cells, n_grouped, False))
+        n_grouped += n_values if test == GROUPS else 0
+        if entries is None:
+            n_cells += math.ceil(((n_values + 1) << packing.class_bits) / 64) * 64
+    columns = np.array([*records, (NUMBER, 0, n_cells, n_grouped, False)], COLUMN)
     columns["in_mean"][:-1] = in_mean(columns[:-1], total_weight, subsets)
-    columns["first_cell"][1:] = np.cumsum(-(-cells // 64) * 64)
     return columns

@@ -12,12 +12,10 @@ from c45.kernels import growing
 from c45.kernels.counts import total
 from c45.kernels.routing import is_wide, split_list
 from c45.kernels.scoring.columns import NO_TEST, choose_column, score_columns
-from c45.kernels.table import GROUPS, Entries, Floats, Ints, Records, Table
-from c45.kernels.workspace import SCORE, Blocks, Histogram, Routes
+from c45.kernels.table import Entries, Floats, Table
+from c45.kernels.workspace import Blocks, Histogram, Routes, Scores
 from c45.program.cases import Cases, OpenNode
 from c45.program.divide import Expansion, open_children, seedling, split_apart
-
-_NO_GROUPS = np.empty(0, np.int32)
 
 
 class Scoring(NamedTuple):
@@ -72,27 +70,26 @@ def _by_columns(node: OpenNode, table: Table) -> _Parts:
     return _Parts(counted + listed, node)
 
 
-def score(part: Scoring, table: Table, groups: Ints = _NO_GROUPS) -> Records:
-    scores = np.zeros(part.last, SCORE)
-    workspace = Histogram.for_table(table), Blocks.for_cases(table, len(part.entries))
-    score_columns(table, *part, 0, *workspace, scores, groups)
-    return scores[part.first :]
+def score(part: Scoring, table: Table) -> Scores:
+    """The scores of just these columns."""
+    scores, blocks = Scores.for_table(table), Blocks.for_cases(table, len(part.entries))
+    score_columns(table, *part, 0, Histogram.for_table(table), blocks, scores)
+    first_level, last_level = table.columns["first_level"][[part.first, part.last]]
+    own = scores.columns[part.first : part.last], scores.groups[first_level:last_level]
+    return Scores(*(array.copy() for array in own))
 
 
-def _join(left: Records, right: Records) -> Records:
-    return np.concatenate((left, right))
+def _join(left: Scores, right: Scores) -> Scores:
+    return Scores(*map(np.concatenate, zip(left, right, strict=True)))
 
 
-def _choose(node: OpenNode, scores: Records, table: Table) -> _Parts:
+def _choose(node: OpenNode, scores: Scores, table: Table) -> _Parts:
     """Give the node its test and split its cases. The parts are its lists, if they need it too."""
     piece, used = seedling(node, table.most_branches + 1)
-    column, n_counted = choose_column(table, scores), table.counted.shape[1]
+    column, n_counted = choose_column(table, scores.columns), table.counted.shape[1]
     if column == NO_TEST:
         return _Parts([None], (Expansion(node.place, piece.head(1, 0), []), None, None))
     (lists, weights), root = node.cases, piece.nodes[0]
-    if table.columns[column]["test"] == GROUPS:
-        entries = lists[growing.list_of_column(column, n_counted)]
-        score(Scoring(column, column + 1, entries, weights, root["cases"]), table, piece.groups)
     routes = Routes.for_cases(table, node.cases.size)
     n_cases = growing.branch_out(
         table, column, scores, lists[0], weights, piece, root, used, routes

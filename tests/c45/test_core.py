@@ -1,11 +1,15 @@
 """The short cuts that the core takes, each against the plain way."""
 
+import math
 import tracemalloc
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
 import skel
+from c45.kernels.counts import log2
 from c45.kernels.estimates import deviate_for, estimate
 from c45.kernels.table import Rules
 from c45.learn import learn
@@ -42,6 +46,11 @@ def test_a_whole_case_never_lowers_an_estimate(confidence):
             before = estimate(cases, errors, rules)
             assert estimate(cases + 1, errors, rules) >= before - 1e-9
             assert estimate(cases + 1, errors + 1, rules) >= before - 1e-9
+
+
+def test_the_logarithm_is_as_precise_as_the_library_one():
+    for x in [*10 ** RANDOM.uniform(-30, 15, 2000), *RANDOM.uniform(0.5, 2, 2000), 1, 8192]:
+        assert log2(x) == pytest.approx(math.log2(x), rel=4e-16, abs=4e-16)
 
 
 def bits(counts):
@@ -83,12 +92,12 @@ def noisy_table(n_rows, missing):
     return columns, [None, None, 4, 300], labels, 2, random.uniform(0.5, 2, n_rows)
 
 
-@pytest.mark.parametrize("missing", [0, 0.01])
-def test_a_table_large_enough_to_share_out_gives_the_same_bits_everywhere(runtime, missing):
+@pytest.mark.parametrize(("missing", "subsets"), [(0, False), (0.01, False), (0.01, True)])
+def test_a_large_table_gives_the_same_bits_everywhere(runtime, missing, subsets):
     table = noisy_table(40_000, missing)
     with skel.serial():
-        expected = learn(*table, Options())
-    got = learn(*table, Options(task_depth=2, parallel_cases=15_000))
+        expected = learn(*table, Options(subsets=subsets))
+    got = learn(*table, Options(subsets=subsets, task_depth=2, parallel_cases=15_000))
     assert len(expected.pruned.cases) > 20
     for ours, theirs in zip(got, expected, strict=True):
         for field in ours._fields:
@@ -106,23 +115,28 @@ def table_with_a_wide_test(n_rows, n_levels, weighted):
     return [*numbers, levels], [None, None, n_levels], labels, 4, weights
 
 
+def with_peak(function, *args):
+    """A result, and the most memory that it took."""
+    function(*args[:-1], replace(args[-1], min_cases=5000))  # so that nothing is left to compile
+    tracemalloc.start()
+    try:
+        return function(*args), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_wide_test_holds_one_child_at_a_time(weighted):
     table, options = table_with_a_wide_test(20_000, 300, weighted), {"criterion": "gain"}
     with skel.threads(2):
         spread = learn(*table, Options(**options, parallel_cases=10_070, task_depth=1))
-        # This learner hands each child its own copy of the cases.
-        blocks = skel.Blocks([(table[0], table[2], table[4])])
-        expected = learn_blocks(blocks, table[1], 4, Options(**options, parallel_cases=20_000))
-    tracemalloc.start()
-    try:
-        with skel.serial():
-            got = learn(*table, Options(**options))
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
+    blocks, forced = skel.Blocks([(table[0], table[2], table[4])]), 20_000
+    with skel.serial():
+        in_parts = partial(learn_blocks, blocks, table[1], 4)
+        expected, peak_in_parts = with_peak(in_parts, Options(**options, parallel_cases=forced))
+        got, peak = with_peak(learn, *table, Options(**options))
     assert got.pruned.n_branches[0] == 300 and got.pruned.n_branches[1:301].any()
-    assert peak < 20e6  # one list of all the children's cases takes 24e6
+    assert max(peak, peak_in_parts) < 20e6  # one list of all the children's cases takes 24e6
     for ours, shared_out, theirs in zip(got, spread, expected, strict=True):
         for field in ours._fields:
             assert np.array_equal(getattr(ours, field), getattr(shared_out, field)), field

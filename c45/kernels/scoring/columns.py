@@ -15,7 +15,6 @@ from c45.kernels.table import (
     NUMBER,
     Entries,
     Floats,
-    Ints,
     Packing,
     Records,
     Table,
@@ -24,7 +23,7 @@ from c45.kernels.table import (
     rank_of,
     weight_of,
 )
-from c45.kernels.workspace import UNUSABLE, Blocks, Histogram
+from c45.kernels.workspace import UNUSABLE, Blocks, Histogram, Scores
 
 NO_TEST = -1
 _ANY_DEPTH = np.iinfo(np.int32).max
@@ -41,20 +40,19 @@ def score_columns(
     depth: int,
     histogram: Histogram,
     blocks: Blocks,
-    scores: Records,
-    groups: Ints,
+    scores: Scores,
 ) -> None:
-    """Fill `scores[first:last]` at a node of this `weight` and `depth`.
+    """Score the columns from `first` up to `last`, at a node of this `weight` and `depth`.
 
-    Counted columns are scored from the node's cases, and a listed one from its list. `scores` are
-    zeros at first, and nodes come depth first. `groups`, unless empty, gets one column's groups.
+    Counted columns are scored from the node's cases, and a listed one from its list. `scores` also
+    remember which columns are spent, so nodes that share them must come depth first.
     """
     packing, rules = table.packing, table.rules
     counted = first < table.counted.shape[1]
     if counted:
-        _count(table, first, last, entries, weights, scores, depth, histogram)
+        _count(table, first, last, entries, weights, scores.columns, depth, histogram)
     for c in range(first, last):
-        column, score = table.columns[c], scores[c]
+        column, score = table.columns[c], scores.columns[c]
         score["gain"], score["n_cuts"] = UNUSABLE, 0
         if score["useful_to"] < depth:
             continue
@@ -75,7 +73,7 @@ def score_columns(
         known_weight = total(blocks.spare[0])
         unknown = max(weight - known_weight, 0.0) if len(known) < len(entries) else 0.0
         if column["test"] == GROUPS:
-            n_levels = column["n_values"]
+            n_levels, groups = column["n_values"], scores.groups[column["first_level"] :]
             score_groups(blocks, blocks.ceilings, size, n_levels, unknown, rules, score, groups)
         elif column["test"] == NUMBER:
             if known_weight < 2 * rules.min_cases - TIE:

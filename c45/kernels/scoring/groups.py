@@ -9,8 +9,8 @@ from __future__ import annotations
 from typing import Any
 
 from c45.kernels import subkernel
-from c45.kernels.counts import EPSILON, TIE, add, copy, information, total
-from c45.kernels.scoring.levels import score_blocks
+from c45.kernels.counts import EPSILON, TIE, add, copy, total
+from c45.kernels.scoring.levels import measure_block, score_blocks
 from c45.kernels.scoring.pairs import choose_pair, worth_of
 from c45.kernels.table import Ints, Records, Rules
 from c45.kernels.workspace import UNUSABLE, Blocks
@@ -30,7 +30,7 @@ def score_groups(
     score: Any,
     groups: Ints,
 ) -> None:
-    """Merge the blocks and score the result. `groups`, unless empty, gets each level's branch."""
+    """Merge the blocks and score the result. `groups` gets each level's branch."""
     if ceilings is None:  # no column has groups, and numba drops what follows
         return
     if total(blocks.spare[0]) < EPSILON:
@@ -47,15 +47,17 @@ def score_groups(
 
     least_gain = max(score["gain"], -EPSILON) / 2
     worth = worth_of(score["gain"], score["split_info"], rules)
-    i = j = -1
+    pair, n_unpaired = (-1, -1), n_blocks
     while n_blocks > 2:
-        i, j = choose_pair(blocks, ceilings, n_blocks, (i, j), unknown, least_gain, worth, rules)
-        if i < 0:
+        pair, worth = choose_pair(
+            blocks, ceilings, n_blocks, pair, unknown, least_gain, worth, rules
+        )
+        if pair[0] < 0:
             break
-        n_blocks = _merge(blocks, n_blocks, i, j)
+        n_blocks = _merge(blocks, n_blocks, pair[0], pair[1])
+    if n_blocks < n_unpaired:
         score_blocks(blocks, n_blocks, unknown, 1.0, score)
-        worth = worth_of(score["gain"], score["split_info"], rules)
-    if worth <= TIE:
+    if worth_of(score["gain"], score["split_info"], rules) <= TIE:
         score["gain"] = UNUSABLE
         return
 
@@ -63,11 +65,10 @@ def score_groups(
     score_blocks(blocks, n_blocks, unknown, rules.min_cases, score)
     score["split_info"] = split_info
     score["n_branches"] = n_blocks + (n_kept < n_levels)
-    if len(groups):
-        for level in range(n_levels):
-            groups[level] = n_blocks
-        for b in range(n_kept):
-            groups[blocks.levels[0, b]] = b if b < n_blocks else groups[blocks.levels[1, b]]
+    for level in range(n_levels):
+        groups[level] = n_blocks
+    for b in range(n_kept):
+        groups[blocks.levels[0, b]] = b if b < n_blocks else groups[blocks.levels[1, b]]
 
 
 @subkernel
@@ -75,6 +76,7 @@ def _move(blocks: Blocks, source: int, target: int) -> None:
     copy(blocks.counts[source], blocks.counts[target])
     blocks.weights[target] = blocks.weights[source]
     blocks.bits[target] = blocks.bits[source]
+    blocks.weight_bits[target] = blocks.weight_bits[source]
     blocks.levels[0, target] = blocks.levels[0, source]
 
 
@@ -83,7 +85,7 @@ def _merge(blocks: Blocks, n_blocks: int, i: int, j: int) -> int:
     """Let block i absorb block j, and return the number of blocks left."""
     add(blocks.counts[j], blocks.counts[i])
     blocks.weights[i] += blocks.weights[j]
-    blocks.bits[i] = information(blocks.counts[i])
+    measure_block(blocks, i)
     absorbed, last = blocks.levels[0, j], n_blocks - 1
     _move(blocks, last, j)
     blocks.levels[0, last] = absorbed

@@ -26,9 +26,17 @@ def count_levels(entries: Entries, weights: Floats, packing: Packing, blocks: Bl
     clear(blocks.spare[0])
     for b in range(n_blocks):
         blocks.weights[b] = total(blocks.counts[b])
-        blocks.bits[b] = information(blocks.counts[b])
+        measure_block(blocks, b)
         add(blocks.counts[b], blocks.spare[0])
     return n_blocks
+
+
+@subkernel
+def measure_block(blocks: Blocks, b: int) -> None:
+    blocks.weight_bits[b] = bits = xlogx(blocks.weights[b])
+    for k in range(blocks.counts.shape[1]):
+        bits -= xlogx(blocks.counts[b, k])
+    blocks.bits[b] = bits
 
 
 @subkernel
@@ -38,7 +46,7 @@ def score_blocks(blocks: Blocks, n_blocks: int, unknown: float, least: float, sc
     covered, n_heavy = unknown, 0
     for b in range(n_blocks):
         gain -= blocks.bits[b]
-        split_info -= xlogx(blocks.weights[b])
+        split_info -= blocks.weight_bits[b]
         covered += blocks.weights[b]
         n_heavy += blocks.weights[b] >= least - TIE
     weight = total(blocks.spare[0]) + unknown

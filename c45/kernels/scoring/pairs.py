@@ -55,13 +55,13 @@ def choose_pair(
     least_gain: float,
     worth: float,
     rules: Rules,
-) -> tuple[int, int]:
-    """The next two blocks to merge, or (-1, -1) to stop. `previous` is that too at first."""
+) -> tuple[tuple[int, int], float]:
+    """The next two blocks to merge and their worth. (-1, -1) is no pair, as `previous` too."""
     weights = blocks.weights[:n_blocks]
     split_bits = xlogx(total(weights) + unknown) - xlogx(unknown)
     n_whole = n_heavy = 0
     for b in range(n_blocks):
-        split_bits -= xlogx(weights[b])
+        split_bits -= blocks.weight_bits[b]
         n_whole += weights[b] >= 1 - TIE
         n_heavy += weights[b] >= rules.min_cases - TIE
     search = _Search(
@@ -80,7 +80,7 @@ def choose_pair(
         least = max(needed - TIE, _allow_for(previous, blocks, ceilings, search, rules) - TIE / 4)
         first, top = _best_row(blocks, ceilings, least, search, rules)
         if first < 0 and _DRIFT < least < needed:
-            return -1, -1
+            return (-1, -1), worth
         if first >= 0 and top > _DRIFT and n_whole > 2:
             # A scan takes the best pair whatever came before it, so it can start there. After
             # that, only a tie can replace it, unless it has too little gain and others need not.
@@ -89,7 +89,7 @@ def choose_pair(
             sure = best >= top - _DRIFT + TIE and (gain >= least_gain - TIE or none_has_enough)
     if not sure:
         i, j, best, _ = _scan(blocks, ceilings, 0, -math.inf, search, rules)
-    return (i, j) if search.must_merge or best >= needed else (-1, -1)
+    return (i, j) if search.must_merge or best >= needed else (-1, -1), best
 
 
 @inlined
@@ -97,7 +97,7 @@ def _merger(blocks: Blocks, i: int, j: int) -> tuple[float, float]:
     """The bits of gain, and of split information, that merging two blocks loses."""
     weights, counts, a, b = blocks.weights, blocks.counts, np.uint64(i), np.uint64(j)
     joint_bits = xlogx(weights[a] + weights[b])
-    shrink = joint_bits - xlogx(weights[a]) - xlogx(weights[b])
+    shrink = joint_bits - blocks.weight_bits[a] - blocks.weight_bits[b]
     for k in range(counts.shape[1]):
         joint_bits -= xlogx(counts[a, k] + counts[b, k])
     return joint_bits - blocks.bits[a] - blocks.bits[b], shrink

@@ -64,7 +64,7 @@ def learn_blocks(
     top.grow(choose_ranges(census.samples, job, n_ranges), partial(report, "Growing the top"))
     report("Growing subtrees", 0)
     places = sorted(top.frontier, key=lambda place: -top.tree.nodes[place]["size"])
-    rounds = list(in_rounds(top.tree, places)) or [[]]
+    rounds = list(in_rounds(top.tree, places, job)) or [[]]
     finished = [part for some in rounds for part in _finish_subtrees(rows, top, some, most, job)]
     unpruned = _assemble(top.tree, [(part.place, part.unpruned) for part in finished])
     finish_growth(unpruned)

@@ -47,7 +47,7 @@ class TopPruning:
 
     def _prune_on_workers(self, tree: Draft, places: Places, done: Places) -> Draft:
         grafter = Grafter(tree)
-        for some in in_rounds(tree, places.tolist()):
+        for some in in_rounds(tree, places.tolist(), self._job):
             route = Route.to(tree, some)
             route.stop_at(done)
             for pieces in move(

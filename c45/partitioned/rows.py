@@ -24,6 +24,7 @@ from c45.program.thresholds import attached
 from skel import read_only
 
 _MOST_COPIES = 2  # of the table's rows, in one round
+_BYTES_PER_COPY = 256  # a small table may have more, as far as a task's memory goes
 
 
 class Rows(NamedTuple):
@@ -75,10 +76,11 @@ class Route(NamedTuple):
             make_leaf(self.tree.nodes[place])
 
 
-def in_rounds(tree: Draft, places: list[int]) -> Iterator[list[int]]:
+def in_rounds(tree: Draft, places: list[int], job: Job) -> Iterator[list[int]]:
     """These nodes, some at a time, or copies of rows with unknown values could fill memory."""
     sizes = tree.nodes["size"]
-    for first, last in pairwise(runs_up_to(_MOST_COPIES * int(sizes[0]), sizes[places].tolist())):
+    most = max(_MOST_COPIES * int(sizes[0]), job.working_bytes // _BYTES_PER_COPY)
+    for first, last in pairwise(runs_up_to(most, sizes[places].tolist())):
         yield places[first:last]
 
 

@@ -42,7 +42,7 @@ class Top:
         def deepen(level: list[int]) -> Any:
             report(1 - self.tree.nodes["size"][level].sum() / self.tree.nodes[0]["size"])
             first_child = len(self.tree.nodes)
-            for places in in_rounds(self.tree, level):
+            for places in in_rounds(self.tree, level, self._job):
                 self._expand(places, ranges)
             below = self._open(list(range(first_child, len(self.tree.nodes))))
             return skel.Again(below) if below else None

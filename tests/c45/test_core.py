@@ -2,8 +2,6 @@
 
 import math
 import tracemalloc
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -14,7 +12,7 @@ from c45.kernels.estimates import deviate_for, estimate
 from c45.kernels.table import Rules
 from c45.learn import learn
 from c45.options import Options
-from c45.partitioned import learn_blocks
+from c45.partitioned import job, learn_blocks
 from c45.program.sort import sort_table
 
 RANDOM = np.random.default_rng(0)
@@ -117,10 +115,10 @@ def table_with_a_wide_test(n_rows, n_levels, weighted):
 
 def with_peak(function, *args):
     """A result, and the most memory that it took."""
-    function(*args[:-1], replace(args[-1], min_cases=5000))  # so that nothing is left to compile
     tracemalloc.start()
     try:
-        return function(*args), tracemalloc.get_traced_memory()[1]
+        with skel.serial():
+            return function(*args), tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
 
@@ -130,16 +128,28 @@ def test_a_wide_test_holds_one_child_at_a_time(weighted):
     table, options = table_with_a_wide_test(20_000, 300, weighted), {"criterion": "gain"}
     with skel.threads(2):
         spread = learn(*table, Options(**options, parallel_cases=10_070, task_depth=1))
-    blocks, forced = skel.Blocks([(table[0], table[2], table[4])]), 20_000
-    with skel.serial():
-        in_parts = partial(learn_blocks, blocks, table[1], 4)
-        expected, peak_in_parts = with_peak(in_parts, Options(**options, parallel_cases=forced))
-        got, peak = with_peak(learn, *table, Options(**options))
+        # This learner hands each child its own copy of the cases.
+        blocks = skel.Blocks([(table[0], table[2], table[4])])
+        expected = learn_blocks(blocks, table[1], 4, Options(**options, parallel_cases=20_000))
+    got, peak = with_peak(learn, *table, Options(**options))
     assert got.pruned.n_branches[0] == 300 and got.pruned.n_branches[1:301].any()
-    assert max(peak, peak_in_parts) < 20e6  # one list of all the children's cases takes 24e6
+    assert peak < 20e6  # one list of all the children's cases takes 24e6
     for ours, shared_out, theirs in zip(got, spread, expected, strict=True):
         for field in ours._fields:
             assert np.array_equal(getattr(ours, field), getattr(shared_out, field)), field
+            np.testing.assert_allclose(getattr(ours, field), getattr(theirs, field), 1e-9, 1e-9)
+
+
+def test_a_table_in_parts_takes_the_children_of_a_wide_test_in_rounds(monkeypatch):
+    columns, n_levels, labels, n_classes, _ = table_with_a_wide_test(6000, 60, weighted=False)
+    blocks, options = skel.Blocks([(columns, labels, None)]), Options(50, parallel_cases=3050)
+    at_once = learn_blocks(blocks, n_levels, n_classes, options)
+    monkeypatch.setattr(job, "_MOST_WORKING_BYTES", 1 << 20)
+    in_rounds, peak = with_peak(learn_blocks, blocks, n_levels, n_classes, options)
+    assert in_rounds.pruned.n_branches[0] == 60
+    assert peak < 3e6  # the children's 180,000 cases would take over 6e6
+    for ours, theirs in zip(in_rounds, at_once, strict=True):
+        for field in ours._fields:
             np.testing.assert_allclose(getattr(ours, field), getattr(theirs, field), 1e-9, 1e-9)
 
 

@@ -71,6 +71,8 @@ def single_column(values: Any, default_name: str) -> tuple[str, Values]:
 def values_of(column: Any) -> Values:
     if type(column) is np.ndarray or isinstance(column, Coded):
         return column
+    if _library(column) == "polars":
+        return _from_polars(column)
     if isinstance(column, pd.Series | pd.Index):
         return column.to_numpy() if isinstance(column.dtype, np.dtype) else values_of(column.array)
     if isinstance(column, pd.Categorical):
@@ -84,12 +86,6 @@ def values_of(column: Any) -> Values:
         return _from_arrow(column.__arrow_array__()) if in_arrow else np.asarray(column)
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return _from_arrow(column)
-    if _library(column) == "polars":
-        # Only an Enum declares its levels; a Categorical's order is an accident of the session.
-        undeclared = type(column.dtype).__name__ == "Categorical"
-        return (
-            pa.chunked_array([column.to_arrow()]) if undeclared else _from_arrow(column.to_arrow())
-        )
     return np.asarray(column)
 
 
@@ -161,6 +157,15 @@ def _as_matrix(table: Any) -> NDArray[Any]:
             "data with X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row"
         )
     return matrix
+
+
+def _from_polars(column: Any) -> Values:
+    kind = type(column.dtype).__name__
+    if kind.startswith(("Float", "Int", "UInt")):
+        return column.to_numpy()
+    # Only an Enum declares its levels; a Categorical's order is an accident of the session.
+    in_arrow = column.to_arrow()
+    return pa.chunked_array([in_arrow]) if kind == "Categorical" else _from_arrow(in_arrow)
 
 
 def _from_arrow(column: Any) -> Values:

@@ -16,6 +16,7 @@ from skel.tables.schema import Level
 
 MISSING = -1
 ALWAYS_MISSING = ("", "?")  # in a file
+_FEW_LEVELS = 100  # which Python sorts in less time than a call to Arrow takes
 _SAMPLE = 1024
 _TRUTH = {"true": True, "false": False}
 
@@ -111,7 +112,10 @@ def in_sorted_order(codes: NDArray[Any], texts: pa.Array) -> tuple[NDArray[Any],
 
 def code_text(column: pa.ChunkedArray) -> Coded:
     """Code Arrow text by its sorted levels."""
-    codes, levels = in_sorted_order(*distinct_texts(column))
+    codes, texts = distinct_texts(column)
+    if len(texts) <= _FEW_LEVELS and not texts.null_count:
+        return _by_sorted_levels(codes, texts.to_pylist())
+    codes, levels = in_sorted_order(codes, texts)
     return Coded(codes, tuple(levels.to_pylist()))
 
 
@@ -125,7 +129,10 @@ def code_array(values: NDArray[Any]) -> Coded:
         numbers = tuple(occurs.nonzero()[0].tolist())
         return Coded(recode(positions, occurs.cumsum() - 1, len(numbers)), numbers)
     codes, distinct = _factorize(values)
-    found = plain_levels(distinct)
+    return _by_sorted_levels(codes, plain_levels(distinct))
+
+
+def _by_sorted_levels(codes: NDArray[Any], found: Sequence[Level]) -> Coded:
     levels = tuple(sorted(set(found), key=sort_key))
     return Coded(recode(codes, _positions(found, levels), len(levels)), levels)
 

@@ -200,6 +200,7 @@ def test_a_row_of_totals_is_left_out(read):
 
 def test_a_long_id_keeps_its_digits(read):
     assert read("id,c\n900719925474099301,a\n")["id"][0] == 900719925474099301
+    assert read("id,c\n900 719 925 474 099 301,a\n")["id"][0] == 900719925474099301
 
 
 def test_overlong_lines_are_named(read, monkeypatch):

@@ -22,6 +22,7 @@ MINUS = "\u2212"
 _EXPONENT = "([eE][+-]?[0-9]+)?"
 _OTHER_MARK = {".": ",", ",": "."}
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
+_FEW_NUMBERS = 8
 _SOME_CELLS = 256  # that are tried before a whole column is
 
 # Both Arrow and `re` take these patterns.
@@ -82,10 +83,13 @@ def shows_decimal_commas(texts: Iterable[str]) -> bool:
 
 def as_array(column: Any) -> NDArray[Any]:
     """Return Arrow numbers as int64 if all are whole and present, and otherwise as float64."""
-    if column.type not in (pa.int64(), pa.float64()):
-        column = column.cast(pa.float64())
-    numbers = column.to_numpy(zero_copy_only=False)
-    if numbers.dtype.kind == "i" or column.null_count or not _are_whole(numbers[:_SOME_CELLS]):
+    if column.type == pa.null():
+        return np.full(len(column), np.nan)
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    numbers = np.concatenate(
+        [chunk.to_numpy(False) for chunk in chunks or [pa.array([], column.type)]]
+    )
+    if numbers.dtype.kind == "i" or column.null_count or not _are_whole(numbers):
         return numbers
     with np.errstate(invalid="ignore"):
         whole = numbers.astype(np.int64)
@@ -102,7 +106,7 @@ def finished(name: str, numbers: NDArray[Any], missing: Sequence[str]) -> NDArra
     return numbers
 
 
-def _ungrouped(cells: pa.ChunkedArray, mark: str, seem_whole: bool = False) -> Numbers | None:
+def _ungrouped(cells: pa.ChunkedArray, mark: str, seem_whole: bool) -> Numbers | None:
     """Read numbers whose digits are not in groups, at Arrow's speed."""
     if seem_whole:  # quicker, and a double would change a long ID's digits
         with contextlib.suppress(pa.ArrowInvalid):
@@ -115,7 +119,7 @@ def _ungrouped(cells: pa.ChunkedArray, mark: str, seem_whole: bool = False) -> N
         )
     except pa.ArrowInvalid:
         return None
-    if _are_whole(numbers[:_SOME_CELLS]) and _are_whole(numbers):
+    if _are_whole(numbers):
         return Numbers(numbers, are_codes=_have_leading_zeros(cells))
     return Numbers(numbers, mark)
 
@@ -129,12 +133,16 @@ def _grouped(cells: pa.ChunkedArray, style: Style) -> Numbers | None:
     if len(marks) > 1 and (holds_byte(cells, b".") or holds_byte(cells, b",")):
         return Numbers(None)
     cells = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[marks[0]]}{SPACERS}]", "")
-    numbers = _ungrouped(pc.replace_substring(cells, MINUS, "-"), marks[0])
+    seem_whole = not holds_byte(cells, marks[0].encode())
+    numbers = _ungrouped(pc.replace_substring(cells, MINUS, "-"), marks[0], seem_whole)
     return numbers and numbers._replace(decimal=marks[0] if len(marks) == 1 else None)
 
 
 def _are_whole(numbers: NDArray[Any]) -> bool:
-    return not np.count_nonzero(numbers > np.floor(numbers))
+    if numbers.dtype.kind == "i":
+        return True
+    first = numbers[:_FEW_NUMBERS].tolist()  # which mostly settle it
+    return not (any(n % 1 > 0 for n in first) or np.count_nonzero(numbers > np.floor(numbers)))
 
 
 def _have_leading_zeros(cells: pa.ChunkedArray) -> bool:

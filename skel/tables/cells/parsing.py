@@ -17,7 +17,7 @@ from skel.tables.cells.dates import iso_moments, look_like_dates, parse_dates
 from skel.tables.cells.numbers import finished, read_numbers
 from skel.tables.cells.strays import Words, are_strays, refuse_stray_words
 from skel.tables.cells.style import Parsed, Style, blanked, without_gaps
-from skel.tables.cells.text import first_row
+from skel.tables.cells.text import first_row, holds_digits
 from skel.tables.dates import date_text, days_of
 from skel.tables.levels import ALWAYS_MISSING, distinct_texts, in_sorted_order
 from skel.tables.parallel import each_column
@@ -65,7 +65,8 @@ def categorical(codes: NDArray[Any], levels: Any) -> pd.Categorical:
     in_arrow = isinstance(levels, pa.Array)
     texts = levels.cast(pa.large_string()) if in_arrow else pa.array(levels, pa.large_string())
     index = pd.Index(pd.arrays.ArrowStringArray(texts, dtype=_TEXT), copy=False)
-    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(index), validate=False)
+    dtype = pd.CategoricalDtype._from_fastpath(index, False)  # or it hashes them all again
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def _only(found: set[str | None]) -> str | None:
@@ -87,6 +88,8 @@ def _parse_column(name: str, cells: pa.ChunkedArray, kind: Content | None, style
     if is_iso and (moments := _iso_dates(cells, style)) is not None:
         return Parsed(moments)
     column = _as_words(name, cells, style)
+    if kind is None and not holds_digits(column.levels):
+        kind, may_be_dates = CATEGORICAL, False
     if may_be_dates and (parsed := _dates(column, style, certain=kind == DATE)):
         return parsed
     if kind != CATEGORICAL:
@@ -105,7 +108,7 @@ def _doubtful_mark(name: str, cells: pa.ChunkedArray) -> CellError:
 
 def _is_empty(numbers: NDArray[Any]) -> bool:
     """An empty column is a category with no levels, so a scoring file may hold anything there."""
-    return bool(np.isnan(numbers[0]) and np.isnan(numbers).all())
+    return bool(numbers[0] != numbers[0] and np.isnan(numbers).all())
 
 
 def _as_words(name: str, cells: pa.ChunkedArray, style: Style) -> Words:

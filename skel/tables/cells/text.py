@@ -56,3 +56,8 @@ def holds_byte(cells: pa.ChunkedArray, byte: bytes) -> bool:
     """Search all the cells at once, which is many times quicker than Arrow's search of each."""
     texts = (text[bounds[0] : bounds[-1]] for text, bounds in map(bytes_of, cells.chunks))
     return any(np.count_nonzero(text == byte[0]) for text in texts)
+
+
+def holds_digits(cells: pa.StringArray) -> bool:
+    text, _ = bytes_of(cells)
+    return bool(np.count_nonzero(text - ord("0") < 10))  # the bytes below wrap round

@@ -92,8 +92,8 @@ def _header_looks_like_data(columns: dict[str, Any]) -> bool:
 
 def _vote(name: str, values: Any) -> int:
     if isinstance(values, pd.Categorical):
-        levels = values.categories
-        if name in levels:
+        levels = values.categories.array.__arrow_array__()
+        if pc.index(levels, name).as_py() >= 0:
             return 1
         return -1 if 2 * len(levels) <= len(values) else 0
     if values.dtype.kind == "M":

@@ -52,10 +52,11 @@ class Objective:
         self.data, self.design, self.fit_intercept = data, data.design, fit_intercept
         self.n_outputs = n_classes if n_classes > 2 else 1
         self.coupled = coupled and n_classes > 2
-        self.shape = self.design.shape[1] + 1, lanes_for(self.n_outputs)[0]
         source = self.design.source
+        width, lanes = lanes_for(self.n_outputs, source.is_sparse)
+        self.shape = self.design.shape[1] + 1, width
         shares = [
-            Share(data.y[rows], data.weights[rows], self.n_outputs, self.coupled)
+            Share(data.y[rows], data.weights[rows], self.n_outputs, self.coupled, lanes)
             for rows in source.rows
         ]
         self.tiles, self._shares = source.row_tiles, skel.Blocks(shares)

@@ -17,9 +17,9 @@ from lasso.arrays import Floats
 from lasso.compiled import TIGHT_LOOP, read_only
 from lasso.designs import Tile
 from lasso.logistic.chunks import Reals, Rows, backward, forward, rows_of, width_of
-from lasso.logistic.lanes import Lanes
-from lasso.losses import SURE
-from skel.kernels import kernel, subkernel
+from lasso.logistic.lanes import Lanes, zeros
+from lasso.logistic.links import sigmoids, softmax
+from skel.kernels import kernel
 
 
 class Share(NamedTuple):
@@ -29,6 +29,7 @@ class Share(NamedTuple):
     weights: Floats
     n_outputs: int
     coupled: bool  # whether the outputs compete in one softmax, or each has a loss of its own
+    lanes: Lanes
 
 
 class Evaluation(NamedTuple):
@@ -42,32 +43,30 @@ class Evaluation(NamedTuple):
 
 
 def evaluate(tile: Tile, share: Share, theta: Floats) -> Evaluation:
-    rows, lanes = rows_of(tile, share.n_outputs)
-    slopes, bends = np.zeros(theta.shape), np.zeros((share.codes.size, rows.width))
-    chunk = np.empty(rows.height * rows.width)
-    sums = _evaluate(
-        rows, lanes, _settled(share), _flat(theta), chunk, slopes.ravel(), bends.ravel()
-    )
-    return Evaluation(*sums, slopes, (bends,))
+    (codes, weights, n_outputs, coupled, lanes), width = share, theta.shape[1]
+    rows, bends = rows_of(tile, width), np.empty(codes.size * width)
+    chunk, slopes = zeros(rows.height * width, lanes), zeros(theta.size, lanes)
+    target = _flat(codes), _flat(weights), n_outputs, coupled
+    sums = _evaluate(rows, lanes, *target, _copy(theta, lanes), chunk, slopes, bends)
+    return Evaluation(*sums, slopes.reshape(-1, width), (bends.reshape(-1, width),))
 
 
 def multiply(tile: Tile, share: Share, bends: Floats, direction: Reals) -> Reals:
     """`X'(D(X direction))`, in the precision of `direction`."""
-    rows, lanes = rows_of(tile, share.n_outputs)
-    product, chunk = (
-        np.zeros(direction.shape, direction.dtype),
-        np.empty(rows.height * rows.width, direction.dtype),
-    )
-    _multiply(rows, lanes, _settled(share), _flat(bends), _flat(direction), chunk, product.ravel())
-    return product
+    lanes, width, dtype = share.lanes, direction.shape[1], direction.dtype
+    rows, curvature = rows_of(tile, width), (_flat(share.weights), share.coupled, _flat(bends))
+    chunk, product = zeros(rows.height * width, lanes, dtype), zeros(direction.size, lanes, dtype)
+    _multiply(rows, lanes, *curvature, _copy(direction, lanes), chunk, product)
+    return product.reshape(-1, width)
 
 
-def sketch(tile: Tile, share: Share, bends: Floats, _: None) -> Floats:
-    """`X'd` and `(X * X)'d`, where `d` is the diagonal of `D`."""
-    rows, lanes = rows_of(tile, share.n_outputs)
-    sums = np.zeros((2, rows.n_columns + 1, rows.width))
-    _sketch(rows, lanes, _settled(share), _flat(own_bends(share, bends)), *sums.reshape(2, -1))
-    return sums
+def sketch(tile: Tile, share: Share, bends: Floats | None, _: None = None) -> Floats:
+    """`X'd` and `(X * X)'d`, where `d` is the diagonal of `D` or, with no `bends`, the weights."""
+    diagonal = share.weights[:, None] if bends is None else own_bends(share, bends)
+    rows, lanes = rows_of(tile, diagonal.shape[1]), None if bends is None else share.lanes
+    sums = zeros(2 * (rows.n_columns + 1) * rows.width, lanes).reshape(2, -1)
+    _sketch(rows, lanes, _flat(diagonal), *sums)
+    return sums.reshape(2, -1, rows.width)
 
 
 def own_bends(share: Share, bends: Floats) -> Floats:
@@ -77,20 +76,25 @@ def own_bends(share: Share, bends: Floats) -> Floats:
     return bends * (1 - bends / np.maximum(share.weights, 1e-300)[:, None])
 
 
-def _settled(share: Share) -> Share:
-    return share._replace(codes=_flat(share.codes), weights=_flat(share.weights))
-
-
 def _flat(array: NDArray[Any]) -> NDArray[Any]:
     """As kernels take it, even if it has travelled and lost its alignment."""
     return read_only(array.ravel() if array.flags.aligned else array.flatten())
+
+
+def _copy(theta: Reals, lanes: Lanes) -> Reals:
+    copy = zeros(theta.size, lanes, theta.dtype)
+    copy[:] = theta.ravel()
+    return copy
 
 
 @kernel(**TIGHT_LOOP)
 def _evaluate(
     rows: Rows,
     lanes: Lanes,
-    share: Share,
+    codes: NDArray[np.int32],
+    weights: Floats,
+    n_outputs: int,
+    coupled: bool,
     theta: Floats,
     chunk: Floats,
     slopes: Floats,
@@ -98,25 +102,15 @@ def _evaluate(
 ) -> tuple[float, float]:
     width = width_of(rows, lanes)
     loss = pearson = 0.0
-    for top in range(0, share.codes.size, rows.height):
-        height = min(rows.height, share.codes.size - top)
-        forward(rows, lanes, top, height, theta, chunk)
-        for i in range(height):
-            row, weight = top + i, share.weights[top + i]
-            scores, own = chunk[i * width : (i + 1) * width], bends[row * width : (row + 1) * width]
-            for k in range(share.n_outputs if weight else 0, width):
-                scores[k] = 0.0
-            if weight == 0:
-                continue
-            if lanes is None:
-                value, odds = _sigmoids(scores, 1, share.codes[row] - 1, weight, own)
-            elif share.coupled:
-                value, odds = _softmax(scores, share.n_outputs, share.codes[row], weight, own)
-            else:
-                value, odds = _sigmoids(scores, share.n_outputs, share.codes[row], weight, own)
-            loss += weight * value
-            pearson += weight * odds
-        backward(rows, lanes, top, height, chunk, slopes, False)
+    for top in range(0, weights.size, rows.height):
+        truths, some, own = codes[top:], weights[top : top + rows.height], bends[top * width :]
+        forward(rows, lanes, top, some.size, theta, chunk)
+        if lanes is not None and coupled:
+            value, odds = softmax(truths, some, n_outputs, width, chunk, own)
+        else:
+            value, odds = sigmoids(truths, some, n_outputs, width, chunk, own)
+        loss, pearson = loss + value, pearson + odds
+        backward(rows, lanes, top, some.size, chunk, slopes, False)
     return loss, pearson
 
 
@@ -124,22 +118,22 @@ def _evaluate(
 def _multiply(
     rows: Rows,
     lanes: Lanes,
-    share: Share,
+    weights: Floats,
+    coupled: bool,
     bends: Floats,
     direction: Reals,
     chunk: Reals,
     product: Reals,
 ) -> None:
     width = width_of(rows, lanes)
-    for top in range(0, share.codes.size, rows.height):
-        height = min(rows.height, share.codes.size - top)
+    for top in range(0, weights.size, rows.height):
+        height, own = min(rows.height, weights.size - top), bends[top * width :]
         forward(rows, lanes, top, height, direction, chunk)
-        own = bends[top * width :]
-        for i in range(height if share.coupled else 0):
+        for i in range(height if lanes is not None and coupled else 0):
             mean, first, last = 0.0, np.uint64(i * width), np.uint64((i + 1) * width)
             for at in range(first, last):
                 mean += own[at] * chunk[at]
-            mean /= max(share.weights[top + i], 1e-300)
+            mean /= max(weights[top + i], 1e-300)
             for at in range(first, last):
                 chunk[at] -= mean
         for k in range(height * width):
@@ -148,57 +142,9 @@ def _multiply(
 
 
 @kernel(**TIGHT_LOOP)
-def _sketch(
-    rows: Rows, lanes: Lanes, share: Share, bends: Floats, sums: Floats, squares: Floats
-) -> None:
-    for top in range(0, share.codes.size, rows.height):
-        height = min(rows.height, share.codes.size - top)
+def _sketch(rows: Rows, lanes: Lanes, bends: Floats, sums: Floats, squares: Floats) -> None:
+    n_rows = bends.size // rows.width
+    for top in range(0, n_rows, rows.height):
+        height = min(rows.height, n_rows - top)
         backward(rows, lanes, top, height, bends[top * rows.width :], sums, False)
         backward(rows, lanes, top, height, bends[top * rows.width :], squares, True)
-
-
-@subkernel(**TIGHT_LOOP, forceinline=True)
-def _sigmoids(
-    scores: Floats, count: int, truth: int, weight: float, bends: Floats
-) -> tuple[float, float]:
-    """Turn a row's scores into its residuals. Return its loss and the odds against it."""
-    loss = odds = tails = 0.0
-    for k in range(count):
-        sign = 1.0 if k == truth else -1.0
-        margin = sign * scores[k]
-        small = np.exp(-min(abs(margin), SURE))
-        likelier = 1 / (1 + small)
-        scores[k] = weight * sign * likelier * (small if margin > 0 else 1.0)
-        bends[k] = weight * small * likelier * likelier
-        odds += small if margin > 0 else 1 / small
-        loss += max(-margin, 0.0)
-        tails += small * (1 + tails)  # one logarithm serves a product of many (1 + small)
-        if tails > 1e100:
-            loss, tails = loss + np.log(tails), 0.0
-    return loss + _log1p(tails), odds
-
-
-@subkernel(**TIGHT_LOOP, forceinline=True)
-def _softmax(
-    scores: Floats, count: int, truth: int, weight: float, bends: Floats
-) -> tuple[float, float]:
-    """As `_sigmoids`."""
-    highest, others = scores[0], 0.0
-    for k in range(count):
-        highest = max(highest, scores[k])
-    for k in range(count):
-        bends[k] = np.exp(max(scores[k] - highest, -SURE))
-        others += bends[k] if k != truth else 0.0
-    right, behind = bends[truth], highest - scores[truth]
-    factor = weight / (right + others)
-    for k in range(count):
-        bends[k] *= factor
-        scores[k] = -bends[k]
-    scores[truth] = factor * others
-    return behind + (_log1p(others) if behind == 0 else np.log(right + others)), others / right
-
-
-@subkernel(**TIGHT_LOOP, forceinline=True)
-def _log1p(x: float) -> float:
-    """The library's own takes three times as long as its logarithm."""
-    return np.log(1 + x) if x > 1e-4 else x * (1 - x * (0.5 - x / 3))

@@ -16,7 +16,7 @@ from skel.kernels import subkernel
 Reals = NDArray[Any]  # of single or double precision
 Four = tuple[int, int, int, int]
 
-_CHUNK_ENTRIES = 2048  # of rows that lie in memory as rows: they stay in the first cache
+_CHUNK_ENTRIES = 1 << 15  # of rows that lie in memory as rows: they stay in the second cache
 _CHUNK_ROWS = 2048  # of rows that lie as columns: enough for each to stream
 
 
@@ -34,7 +34,7 @@ def rows_of(tile: Tile, width: int) -> Rows:
     n_rows, n_columns = tile.matrix.shape
     per_row = tile.matrix.size // max(n_rows, 1) + width
     height = _CHUNK_ENTRIES // per_row if tile.by_rows else _CHUNK_ROWS // width
-    return Rows(tile.lines, tile.by_rows, n_columns, height // 4 * 4 + 4, width)
+    return Rows(tile.lines, tile.by_rows, n_columns, min(height, n_rows) // 4 * 4 + 4, width)
 
 
 @subkernel(**TIGHT_LOOP, forceinline=True)

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from lasso.arrays import Floats, Mask
-from lasso.logistic.conjugate import MOST_PRODUCTS, Preconditioner, conjugate_gradients
+from lasso.logistic.conjugate import MOST_PRODUCTS, conjugate_gradients
 from lasso.logistic.costs import Costs, Step
 from lasso.logistic.narrowing import Narrowed
-from lasso.logistic.objective import Hessian, Objective, Point, Sketch
+from lasso.logistic.objective import Hessian, Objective, Point
+from lasso.logistic.sketch import Preconditioner, Sketch
 
 _STALE = 12  # products in one step, beyond which the preconditioner is worth a pass to renew
 _NEAR = 0.95  # a column is kept at hand once its pull is this near to moving it
@@ -33,9 +34,9 @@ class Krylov:
     def step(self, point: Point, costs: Costs, goal: float) -> Step:
         """Minimise the penalised quadratic model, unless the gap is at most `goal` already."""
         hessian = Hessian(self._objective, point)
-        sketch = self._sketch = self._sketch or hessian.sketch()
-        slopes, shift = sketch.settled(point.slopes)
-        gap = costs.gap(point, costs.flat(slopes), float(shift @ point.slopes[-1]))
+        is_origin = point.theta is self._objective.null_model[0]
+        sketch = self._sketch = self._sketch or Sketch.at(self._objective, point, is_origin)
+        gap = sketch.gap(point, costs)
         # Only a whole step, found with care, shows how far unpenalised coefficients have to go.
         careful = bool(costs.free.any())
         if gap <= goal and not careful:
@@ -47,6 +48,7 @@ class Krylov:
         if costs.is_smooth:
             change, response = self._conjugate(hessian, point, costs, None, accuracy)
         else:
+            slopes = sketch.settled(point.slopes)[0]
             if self.n_products and not careful:  # after a first step, which sorts columns out
                 hessian.tiles = self._narrow(point, costs, slopes).tiles
             change, response = self._proximal(hessian, point, costs, slopes, accuracy)
@@ -82,10 +84,9 @@ class Krylov:
             if (leaving := np.where(signs == 0, -w, 0.0)).any():
                 dropped = self._sketch.with_intercepts(leaving)
                 slopes -= (response := hessian.times(dropped))
-        is_wide = self._objective.n_outputs > 1 and not costs.free.any()
-        dtype = np.float32 if is_wide and self._sketch.is_tame else np.float64
-        precondition = Preconditioner(self._objective, self._sketch, ridge, moving, dtype)
-        change, left = conjugate_gradients(hessian, precondition, slopes, accuracy)
+        dtype = np.float64 if costs.free.any() else self._sketch.precision
+        precondition = Preconditioner(self._sketch, ridge, moving, dtype)
+        change, left = conjugate_gradients(hessian, precondition, ridge, slopes, accuracy)
         slopes -= left
         slopes[:-1] -= ridge * change[:-1]
         return change + dropped, slopes + response

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,13 @@ from lasso.logistic.costs import Costs, Step
 from lasso.logistic.factored import Factored
 from lasso.logistic.krylov import Krylov
 from lasso.logistic.objective import Objective, Point
+from lasso.logistic.secant import Secant
+from lasso.logistic.sketch import Sketch
 
+LOG=[];FURTHER=[.56,8]
 MAX_ITER = 200
 _FEW_PRODUCTS = 8  # what a step of conjugate gradients takes on an easy problem
+_CHEAP, _MOST_SECANTS, _FURTHER = 3, 40, 0.2
 _ALL_BELOW = 300  # coefficients, up to which choosing a working set saves nothing
 _LEAST_ROOM = 100  # groups that may enter a working set at once
 _PATIENCE = 6  # steps without progress before giving up
@@ -58,6 +63,8 @@ class Newton:
         self._objective, self._krylov = objective, Krylov(objective)
         self._affordable = _FEW_PRODUCTS if may_factor else -math.inf
         self._factored: Factored | None = None
+        self._is_easy = may_factor
+        self._sketch: Sketch | None = None
 
     def solve(
         self, costs: Costs, point: Point, tol: float, max_iter: int, started: float | None = None
@@ -67,10 +74,13 @@ class Newton:
         last, gain, value = None, math.inf, costs.value(point.theta)
         if unit < 1e-20:  # a fold in which only one class has weight
             return Outcome(point, History([Check(0, 0.0, point.loss + value, 0.0)]), False)
+        secant = self._secant(costs, point)
         while True:
             # Where the objective is far below its unit, `tol` is held to a share of it instead.
             goal = tol * max(min(point.loss + value, unit), 0.01 * unit)
-            step = self._step(point, costs, goal, gain)
+            if secant and secant.steps_to(goal) > min(3 + 3 * self._whole_cost, _MOST_SECANTS):
+                secant, self._is_easy = None, False
+            step = secant.step(point, goal) if secant else self._step(point, costs, goal, gain)
             gap, seconds = step.gap / unit, time.perf_counter() - started
             history.append(Check(len(history), seconds, point.loss + value, gap))
             # Towards separation, each step raises some scores by 1 however little it gains.
@@ -83,9 +93,20 @@ class Newton:
                 or _has_stalled(history)
             ):
                 return Outcome(point, history, False)
-            last, gain, (point, value) = point, step.gain, self._search(point, value, costs, step)
+            last, gain, (point, value) = point, step.gain, self._search(point, value, costs, step, not secant)
             if self._affordable > 0:
                 self._affordable = max(self._affordable, (self._krylov.n_products - spent) // 3)
+
+    @cached_property
+    def _whole_cost(self) -> float:
+        objective = self._objective
+        return hessian_cost(objective, objective.n_outputs * objective.design.shape[1])
+
+    def _secant(self, costs: Costs, point: Point) -> Secant | None:
+        if not (self._is_easy and costs.is_smooth and self._whole_cost > _CHEAP) or costs.free.any():
+            return None
+        self._sketch = self._sketch or Sketch.at(self._objective, point, evenly=True)
+        return Secant(self._sketch, costs)
 
     def _step(self, point: Point, costs: Costs, goal: float, last_gain: float) -> Step:
         groups, size = self._working_set(point, costs)
@@ -123,7 +144,7 @@ class Newton:
             groups = np.sort(groups[np.argpartition(-pulls[groups], room)[:room]])
         return groups, penalty.norm.members(groups).size
 
-    def _search(self, point: Point, value: float, costs: Costs, step: Step) -> tuple[Point, float]:
+    def _search(self, point: Point, value: float, costs: Costs, step: Step, bold: bool) -> tuple[Point, float]:
         """Go as far along the step as lowers the objective enough; nearly always, all the way."""
         before, length = point.loss + value, 1.0
         for _ in range(25):
@@ -131,6 +152,14 @@ class Newton:
             moved_value = costs.value(moved.theta)
             rise = moved.loss + moved_value - before
             if rise <= 1e-13 * before - 1e-3 * length * step.gain:
+                if bold and length == 1 and step.gain > 1e-3 * before and costs.is_smooth:
+                    ratio = -rise / step.gain
+                    LOG.append(round(ratio,3))
+                    if ratio > FURTHER[0]:
+                        far = self._objective.at(point.theta + (1 + FURTHER[1] * (ratio - 0.5)) * step.change)
+                        if far.loss + (far_value := costs.value(far.theta)) < before + rise:
+                            return far, far_value
+                        LOG.append("no")
                 return moved, moved_value
             # The least of a parabola through what is known, kept within safe bounds.
             share = 0.5 * length * step.gain / (rise + length * step.gain)

@@ -60,6 +60,7 @@ class Objective:
             for rows in source.rows
         ]
         self.tiles, self._shares = source.row_tiles, skel.Blocks(shares)
+        self._is_one_block = self.design.in_memory and len(shares) == 1
 
     def arranged_as(self, order: Indices | None, scales: Floats | None) -> Objective:
         other = copy.copy(self)
@@ -93,6 +94,13 @@ class Objective:
         self.require_finite(moments.scatter)
         return moments
 
+    def column_sums(self, point: Point | None) -> tuple[Floats, Floats]:
+        """Of the columns and their squares, by the rows' curvature at a point or their weights."""
+        bends = () if point is None else (skel.Blocks(point.bends),)
+        sums, squares = self.reduce(passes.sketch, operator.add, None, *bends)
+        self.require_finite(squares)
+        return self.arranged(sums), self.arranged(squares, power=2)
+
     def take(self, rows: Indices) -> Matrix:
         """Some rows of X, which rise, in the caller's process."""
         parts = self.reduce(_take, operator.add, rows)
@@ -108,11 +116,11 @@ class Objective:
         tiles: skel.Blocks | None = None,
     ) -> Any:
         """Combine `on_block(tile, share, *more, item)` over the blocks of rows."""
-        program = skel.pipe(
-            skel.map(on_block, over=(tiles or self.tiles, self._shares, *more)), skel.reduce(op)
-        )
+        over = (tiles or self.tiles, self._shares, *more)
+        if self._is_one_block:
+            return on_block(*(blocks[0] for blocks in over), item)
         with self.design.runtime(self.tiles):
-            return program(item)
+            return skel.pipe(skel.map(on_block, over=over), skel.reduce(op))(item)
 
     def require_finite(self, result: Floats) -> None:
         self.design.require_finite(result, self.tiles)
@@ -148,52 +156,6 @@ class Hessian:
         return objective.arranged(
             objective.reduce(passes.multiply, operator.add, stored, self.bends, tiles=self.tiles)
         )
-
-    def sketch(self) -> Sketch:
-        objective = self.objective
-        sums, squares = objective.reduce(passes.sketch, operator.add, None, self.bends)
-        objective.require_finite(squares)
-        objective.arranged(sums)
-        objective.arranged(squares, power=2)
-        means = sums[:-1] / np.maximum(sums[-1], 1e-300)
-        scatter = squares[:-1] - sums[:-1] * means
-        if (
-            swamped := scatter < 1e-10 * squares[:-1]
-        ).any():  # by a mean, or the column is constant
-            variances = np.append(objective.moments.squares(centred=True), 0)[:, None]
-            scatter = np.where(swamped, objective.arranged(variances, 2)[:-1] * sums[-1], scatter)
-        return Sketch(sums[-1], means, scatter, objective.fit_intercept)
-
-
-@dataclass(frozen=True, eq=False)
-class Sketch:
-    """By output: its total curvature and, weighted by that, each column's mean and scatter."""
-
-    totals: Floats
-    means: Floats
-    scatter: Floats
-    fit_intercept: bool
-
-    @cached_property
-    def diagonal(self) -> Floats:
-        """Of the Hessian, once any intercepts are eliminated."""
-        return self.scatter if self.fit_intercept else self.scatter + self.totals * self.means**2
-
-    @cached_property
-    def is_tame(self) -> bool:
-        """Whether single precision can hold the columns' squares, and tell them from the means."""
-        is_centred = (self.totals * self.means**2 <= 100 * self.scatter).all()
-        return bool(is_centred and 1e-10 < self.scatter.max() < 1e10 and self.totals.max() > 1e-6)
-
-    def settled(self, slopes: Floats) -> tuple[Floats, Floats]:
-        """The coefficients' slopes after a step on the intercepts alone, and that step."""
-        if not self.fit_intercept:
-            return slopes[:-1], np.zeros_like(self.totals)
-        return slopes[:-1] - self.means * slopes[-1], slopes[-1] / np.maximum(self.totals, 1e-300)
-
-    def with_intercepts(self, change: Floats) -> Floats:
-        """Add to a change of coefficients that of the intercepts which keeps the mean scores."""
-        return np.vstack([change, -np.einsum("jk,jk->k", change, self.means) * self.fit_intercept])
 
 
 def _take(tile: Tile, share: Share, rows: Indices) -> list[Matrix]:

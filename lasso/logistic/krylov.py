@@ -15,6 +15,7 @@ from lasso.logistic.narrowing import Narrowed
 from lasso.logistic.objective import Hessian, Objective, Point
 from lasso.logistic.sketch import Preconditioner, Sketch
 
+V=[0,0,.2]
 _STALE = 12  # products in one step, beyond which the preconditioner is worth a pass to renew
 _NEAR = 0.95  # a column is kept at hand once its pull is this near to moving it
 
@@ -29,6 +30,7 @@ class Krylov:
         self._objective, self.n_products = objective, 0
         self._sketch: Sketch | None = None
         self._narrowed: Narrowed | None = None
+        self._erred = False
         self._crowding = 1.0  # the Hessian's size, as a multiple of its diagonal's
 
     def step(self, point: Point, costs: Costs, goal: float) -> Step:
@@ -43,13 +45,13 @@ class Krylov:
             return Step(np.zeros_like(point.theta), 0.0, gap)
         need = 0.3 * goal / gap if gap else 0.0
         need = math.sqrt(need) if costs.is_smooth else need
-        loosest = 0.1 if costs.is_smooth else 0.2  # signs change, which wastes early accuracy
+        loosest = 0.1 if costs.is_smooth else V[2]  # signs change, which wastes early accuracy
         accuracy = partial(self._accuracy, *((1e-3, 0.0) if careful else (loosest, need)))
         if costs.is_smooth:
             change, response = self._conjugate(hessian, point, costs, None, accuracy)
         else:
             slopes = sketch.settled(point.slopes)[0]
-            if self.n_products and not careful:  # after a first step, which sorts columns out
+            if (self.n_products or V[0]) and not careful:  # after a first step, which sorts columns out
                 hessian.tiles = self._narrow(point, costs, slopes).tiles
             change, response = self._proximal(hessian, point, costs, slopes, accuracy)
         gain = abs(float(np.vdot(change, response)))
@@ -102,12 +104,15 @@ class Krylov:
         steps = 1 / np.where(diagonal > 0, diagonal, diagonal.max() or 1.0)
         if not costs.is_grouped:
             signs = np.sign(costs.rows(penalty.prox(w + steps * costs.flat(slopes), steps)))
+            if self._erred and V[1] and (signs != np.sign(point.theta[:-1])).sum() > V[1] * np.count_nonzero(signs):
+                return self._accelerate(hessian, point, costs, steps, accuracy)
             change, response = self._conjugate(hessian, point, costs, signs, accuracy)
             moved, bend = w + costs.flat(change), float(np.vdot(change, response))
             saved = np.vdot(change, point.slopes) + penalty.value(w) - penalty.value(moved)
             is_allowed = not (costs.positive and (moved < 0).any())
             if is_allowed and saved + 1e-13 * point.loss > 0.55 * bend:
                 return change, response
+        self._erred = True
         return self._accelerate(hessian, point, costs, steps, accuracy)
 
     def _accelerate(

@@ -19,7 +19,7 @@ from lasso.logistic.objective import Objective, Point
 from lasso.logistic.secant import Secant
 from lasso.logistic.sketch import Sketch
 
-LOG=[];FURTHER=[.56,8]
+LOG=[];FURTHER=[.56,8,0]
 MAX_ITER = 200
 _FEW_PRODUCTS = 8  # what a step of conjugate gradients takes on an easy problem
 _CHEAP, _MOST_SECANTS, _FURTHER = 3, 40, 0.2
@@ -152,11 +152,13 @@ class Newton:
             moved_value = costs.value(moved.theta)
             rise = moved.loss + moved_value - before
             if rise <= 1e-13 * before - 1e-3 * length * step.gain:
-                if bold and length == 1 and step.gain > 1e-3 * before and costs.is_smooth:
-                    ratio = -rise / step.gain
+                if bold and length == 1 and step.gain > 1e-3 * before and (costs.is_smooth or FURTHER[2]):
+                    ratio = -rise / step.gain if costs.is_smooth else 1 + (point.loss - moved.loss - np.vdot(point.slopes, step.change)) / step.gain
                     LOG.append(round(ratio,3))
                     if ratio > FURTHER[0]:
-                        far = self._objective.at(point.theta + (1 + FURTHER[1] * (ratio - 0.5)) * step.change)
+                        th = point.theta + (1 + FURTHER[1] * (ratio - 0.5)) * step.change
+                        if not costs.is_smooth: th[:-1] *= th[:-1] * moved.theta[:-1] > 0
+                        far = self._objective.at(th)
                         if far.loss + (far_value := costs.value(far.theta)) < before + rise:
                             return far, far_value
                         LOG.append("no")

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lasso.arrays import Floats
-from lasso.logistic.scores import accuracy, auc, likeliest, log_loss, log_probabilities
+from lasso.logistic.scores import accuracy, auc, likeliest, log_loss, probabilities
 from lasso.model import LinearModel
 from skel import tables
 from skel.mining.confusion import print_confusion
@@ -46,11 +46,11 @@ def labels(y: Any) -> Any:
     return y.astype(np.int64) if is_whole else y
 
 
-def predictions(model: LinearModel, scores: Floats, probabilities: bool) -> dict[str, Any]:
+def predictions(model: LinearModel, scores: Floats, in_full: bool) -> dict[str, Any]:
     names = pd.Index(model.target.levels, dtype=object)
     columns = {"prediction": pd.Categorical.from_codes(likeliest(scores), names)}
-    if probabilities:
-        chances = np.exp(log_probabilities(scores, model.options.multi_class))
+    if in_full:
+        chances = probabilities(scores, model.options.multi_class)
         columns |= {f"probability_{name}": chances[:, k] for k, name in enumerate(names)}
     return columns
 

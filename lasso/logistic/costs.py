@@ -9,40 +9,34 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from lasso.arrays import Floats, Indices, Mask
-from lasso.logistic.objective import Point
+from lasso.logistic.objective import Objective, Point
 from lasso.penalties import AbsoluteValue, Penalty
 
 
 class Step(NamedTuple):
-    """A Newton step, and what finding it has shown of the point that it starts from."""
+    """A step, and what finding it has shown of the point that it starts from."""
 
     change: Floats
     gain: float  # about twice what the whole step should take off the objective
     gap: float
+    is_dear: bool = True  # whether it took more than the pass that tries it
 
 
 class Costs:
     """Each output pays the same penalty, on its coefficients laid out `flat`."""
 
-    def __init__(self, penalty: Penalty, shape: tuple[int, int], positive: bool) -> None:
-        self.penalty, self.shape, self.positive = penalty, shape, positive
+    def __init__(self, penalty: Penalty, objective: Objective, positive: bool) -> None:
+        """`penalty` is that of one output."""
+        self.shape, self._n_outputs, self.positive = objective.shape, objective.n_outputs, positive
         self.is_grouped = not isinstance(penalty.norm, AbsoluteValue)
-        self.is_smooth = not (positive or penalty.weights.any())
+        if self.shape[1] > 1:
+            repeat = np.tile if self.is_grouped else np.repeat
+            penalty = penalty.take(repeat(np.arange(penalty.weights.size), self.shape[1]))
+        self.penalty = penalty
+        self.is_smooth = not (self.positive or np.count_nonzero(penalty.weights))
+        self.free: Mask = penalty.unpenalised()
+        self.any_free = bool(np.count_nonzero(self.free))
         self._order: Literal["C", "F"] = "F" if self.is_grouped else "C"  # groups must be runs
-
-    @classmethod
-    def of(cls, penalty: Penalty, shape: tuple[int, int], positive: bool) -> Costs:
-        """Repeat the penalty of one output for a `theta` of this shape."""
-        groups, width = np.arange(penalty.weights.size), shape[1]
-        repeat = np.repeat if isinstance(penalty.norm, AbsoluteValue) else np.tile
-        return cls(penalty.take(repeat(groups, width)), shape, positive)
-
-    def times(self, alpha: float) -> Costs:
-        return Costs(self.penalty.times(alpha), self.shape, self.positive)
-
-    @cached_property
-    def free(self) -> Mask:
-        return self.penalty.unpenalised()
 
     @cached_property
     def ridge(self) -> Floats:
@@ -59,13 +53,11 @@ class Costs:
         """The column and the output of some flat entries."""
         return np.unravel_index(entries, (self.shape[0] - 1, self.shape[1]), self._order)
 
-    def groups_of(self, n_outputs: int) -> Indices:
+    @cached_property
+    def groups(self) -> Indices:
         """All groups but those of the padding."""
-        return (
-            np.arange(self.penalty.weights.size)
-            .reshape(-1, self.shape[1], order=self._order)[:, :n_outputs]
-            .ravel(self._order)
-        )
+        every = self.rows(np.arange(self.penalty.weights.size))
+        return every[:, : self._n_outputs].ravel(self._order)
 
     def value(self, theta: Floats) -> float:
         return self.penalty.value(self.flat(theta))
@@ -78,7 +70,7 @@ class Costs:
         a Kullback-Leibler divergence, which both convexity and chi-squared bound without a pass.
         """
         w = self.flat(point.theta)
-        if self.free.any():
+        if self.any_free:
             slopes = np.where(self.free, 0.0, slopes)
         value, _, feasible, gap = self.penalty.audit(w, slopes)
         rest, bend = 1 - feasible, max(bend, 0.0)

@@ -15,7 +15,7 @@ from lasso.arrays import Floats
 from lasso.estimators import LinearEstimator
 from lasso.inputs.dataset import Dataset
 from lasso.inputs.families import CLASSIFICATION
-from lasso.logistic.scores import likeliest, log_probabilities
+from lasso.logistic.scores import likeliest, log_probabilities, probabilities
 from lasso.model import LinearModel
 from lasso.options import Options
 from skel.mining.in_parts import each_class, part_by_part
@@ -38,30 +38,30 @@ class _Classifier(ClassifierMixin, LinearEstimator):
     @part_by_part(lambda self: self.classes_)
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row. A frame's columns are matched by name."""
-        classes = class_array(self.model_.target)
-        return classes.take(likeliest(self.decision_function(X)))
+        scores = self.decision_function(X)
+        return self.classes_.take(likeliest(scores))
 
     @part_by_part(each_class)
     def predict_proba(self, X: Any) -> Floats:
-        """A column for each of `classes_`."""
-        return np.exp(self.predict_log_proba(X))
+        """The probability of each of `classes_`, in a column each."""
+        return probabilities(self.decision_function(X), self._model.options.multi_class)
 
     @part_by_part(each_class)
     def predict_log_proba(self, X: Any) -> Floats:
-        how = self.model_.options.multi_class
-        return log_probabilities(self.decision_function(X), how)
+        """The logarithms of `predict_proba`, which stay finite however sure the model is."""
+        return log_probabilities(self.decision_function(X), self._model.options.multi_class)
 
     @property
     def model_(self) -> LinearModel:
+        """The fitted model, which needs no scikit-learn."""
         model = super().model_
         if len(model.coef) > 1:
             return model
         return replace(model, coef=model.coef[0], intercept=float(np.ravel(model.intercept)[0]))
 
-    def _options(self) -> Options:
-        return replace(
-            super()._options(), penalty="elastic-net" if self.groups is None else "group"
-        )
+    @property
+    def _penalty(self) -> str:  # type: ignore[override]
+        return "elastic-net" if self.groups is None else "group"
 
     def _dataset(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
         return super()._dataset(X, y, sample_weight).weighted_by_class(self.class_weight)
@@ -78,7 +78,8 @@ class LogisticRegression(_Classifier):
     """Minimise `C * sum of log-loss + l1_ratio * |w|_1 + (1 - l1_ratio) / 2 * |w|^2`.
 
     With `groups`, a label for each column, `sum of sqrt(size) * |w_g|` stands for `|w|_1`.
-    `C=numpy.inf` gives no penalty. The intercept never has one.
+    `C=numpy.inf` gives no penalty. The intercept never has one. `alpha`, if given, stands for
+    `1 / C`, as it does from scikit-learn 1.10 on.
 
     >>> model = LogisticRegression(2.5, l1_ratio=1).fit([[-1], [-1], [1], [1]], list("nnyy"))
     >>> model.predict_proba([[1]]).round(6).tolist()
@@ -88,10 +89,23 @@ class LogisticRegression(_Classifier):
     C: float = 1.0
     l1_ratio: float = 0.0
     _: KW_ONLY
+    alpha: float | None = None
     warm_start: bool = False
 
+    def _settings(self) -> dict[str, Any]:
+        return super()._settings() | {"alpha": self._strength()}
+
+    def _strength(self) -> float:
+        """The penalty's factor beside the summed loss. A default gives way to the other name."""
+        inverse = 1 / _checked("C", self.C)
+        if self.alpha is None or self.alpha == 1:
+            return inverse
+        if inverse != 1:
+            raise ValueError(f"give C or alpha, not both: C is {self.C} and alpha {self.alpha}")
+        return self.alpha
+
     def _suited(self, options: Options, data: Dataset) -> Options:
-        return replace(options, alpha=1 / (_checked("C", self.C) * data.total_weight))
+        return replace(options, alpha=self._strength() / data.total_weight)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -144,7 +158,7 @@ def classifier_for(model: LinearModel) -> tuple[LinearEstimator, dict[str, Any]]
     grouped = model.options.penalty == "group" and model.options.groups is None
     given: dict[str, Any] = {"groups": model.features.column_names} if grouped else {}
     if model.validation is None:
-        return LogisticRegression(), given | {"C": model.C}
+        return LogisticRegression(), given | {"C": model.C, "alpha": None}
     if model.options.same_c:
         with np.errstate(divide="ignore"):
             Cs = 1 / (np.array(model.options.alphas) * model.total_weight)

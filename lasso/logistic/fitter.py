@@ -35,34 +35,37 @@ class NewtonFitter(Fitter):
         objective = Objective(data, options.fit_intercept, options.multi_class == "multinomial")
         scales = objective.moments.unit_scales() if options.standardize else None
         self._objective = objective.arranged_as(order, scales)
-        self._costs = Costs.of(
-            penalty.sized(data.design.shape[1]), objective.shape, options.positive
-        )
+        self._penalty = penalty.sized(data.design.shape[1])
 
     def solve(self, alpha: float, start: Floats | None = None) -> Solution:
-        options, costs = self.options, self._costs.times(alpha)
+        options, costs = self.options, self._costs(alpha)
         start = self._guess(alpha) if start is None else self._theta(start)
         point = self._origin if start is None else self._better_of_origin_and(start, costs)
         tol = min(options.tol, EXACT) if self._objective.design.is_small else options.tol
         found = self._newton().solve(costs, point, tol, self._max_iter, self._started)
-        return self._solution(alpha, found)
+        return self._solution(alpha, costs, found)
 
     def walk(self, alphas: Iterable[float]) -> Iterator[Solution]:
         newton, point = self._newton(), self._base
         for alpha in alphas:
-            found = newton.solve(self._costs.times(alpha), point, self.options.tol, self._max_iter)
+            costs = self._costs(alpha)
+            found = newton.solve(costs, point, self.options.tol, self._max_iter)
             point = found.point
-            yield self._solution(float(alpha), found)
+            yield self._solution(float(alpha), costs, found)
 
     def alpha_max(self) -> float:
-        return zeroing_alpha(self._costs.penalty, self._costs.flat(self._base.slopes))
+        costs = self._costs(1.0)
+        return zeroing_alpha(costs.penalty, costs.flat(self._base.slopes))
+
+    def _costs(self, alpha: float) -> Costs:
+        return Costs(self._penalty.times(alpha), self._objective, self.options.positive)
 
     @property
     def _max_iter(self) -> int:
         return self.options.max_iter or MAX_ITER
 
     def _newton(self) -> Newton:
-        return Newton(self._objective, may_factor=self.options.solver != "newton-cg")
+        return Newton(self._objective, only_products=self.options.solver == "newton-cg")
 
     @cached_property
     def _origin(self) -> Point:
@@ -71,9 +74,9 @@ class NewtonFitter(Fitter):
     @cached_property
     def _base(self) -> Point:
         """Where a path begins: only what is unpenalised has been fitted."""
-        if not self._costs.free.any():
+        if not self._costs(1.0).any_free:
             return self._origin
-        return self._newton().solve(self._costs.times(1e50), self._origin, EXACT, MAX_ITER).point
+        return self._newton().solve(self._costs(1e50), self._origin, EXACT, MAX_ITER).point
 
     def _checked(self, theta: Floats) -> Point:
         point = self._objective.at(theta)
@@ -106,23 +109,22 @@ class NewtonFitter(Fitter):
             origin = rough.at(rough.null_model[0])
             if not np.isfinite(origin.slopes).all():  # the pass over all rows will say where
                 return None
-            newton = Newton(rough, may_factor=self.options.solver != "newton-cg")
-            return newton.solve(self._costs.times(alpha), origin, 1e-3, 8).point.theta
+            newton = Newton(rough, only_products=self.options.solver == "newton-cg")
+            return newton.solve(self._costs(alpha), origin, 1e-3, 8).point.theta
 
     def _theta(self, coef: Floats) -> Floats:
         """A start from some coefficients, with intercepts that keep the mean scores as at zero."""
         objective, coef = self._objective, np.atleast_2d(coef)
         coef = np.maximum(coef, 0) if self.options.positive else coef
-        if objective.coupled and self._costs.is_smooth:
+        if objective.coupled and self._costs(1.0).is_smooth:
             coef = coef - coef.mean(axis=0)
         theta = objective.null_model[0].copy()
         theta[:-1, : len(coef)] = np.transpose([objective.design.from_coef(own) for own in coef])
         theta[-1, : len(coef)] -= objective.fit_intercept * coef @ objective.moments.means
         return theta
 
-    def _solution(self, alpha: float, found: Outcome) -> Solution:
-        objective, costs = self._objective, self._costs.times(alpha)
-        theta = found.point.theta
+    def _solution(self, alpha: float, costs: Costs, found: Outcome) -> Solution:
+        objective, theta = self._objective, found.point.theta
         if objective.coupled and not costs.positive:
             # Of the answers that differ by a constant for all classes, give the one of mean zero.
             loose = np.append(costs.is_smooth | costs.rows(costs.free)[:, 0], True)

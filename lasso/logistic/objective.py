@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,10 +17,10 @@ from lasso.designs import Tile
 from lasso.designs.moments import Moments, column_moments
 from lasso.designs.tiles import within
 from lasso.inputs.dataset import Dataset
-from lasso.logistic import passes
-from lasso.logistic.chunks import Reals
-from lasso.logistic.lanes import lanes_for
-from lasso.logistic.passes import Evaluation, Share
+from lasso.logistic.kernels import passes
+from lasso.logistic.kernels.chunks import Reals
+from lasso.logistic.kernels.lanes import lanes_for
+from lasso.logistic.kernels.passes import Evaluation, Share
 
 _RAREST = 1e-30  # the share that stands for a class of no weight, whose intercept has no best value
 
@@ -93,6 +92,16 @@ class Objective:
         moments: Moments = self.reduce(_column_moments, Moments.merge, None)
         self.require_finite(moments.scatter)
         return moments
+
+    def damped(self, point: Point, share: float) -> Point:
+        """Mix in the curvature of even odds, so that rows that are sure still hold a step back."""
+        real = np.arange(self.shape[1]) < self.n_outputs
+        even = real / (self.n_outputs if self.coupled else 4)
+        bends = (
+            (1 - share) * own + share * np.outer(self.data.weights[rows], even)
+            for own, rows in zip(point.bends, self.design.source.rows, strict=True)
+        )
+        return point._replace(bends=tuple(bends))
 
     def column_sums(self, point: Point | None) -> tuple[Floats, Floats]:
         """Of the columns and their squares, by the rows' curvature at a point or their weights."""

@@ -24,10 +24,22 @@ def log_probabilities(scores: Floats, multi_class: str) -> Floats:
     """A row for each row and a column for each class, finite however large the scores."""
     if scores.ndim == 1:
         return np.minimum(np.stack([-scores, scores], axis=1), 0) - _tail(scores)[:, None]
-    if multi_class == "ovr":
-        scores = np.minimum(scores, 0) - _tail(scores)
-    scores = scores - scores.max(axis=1, keepdims=True)
+    scores = _behind_the_best(scores, multi_class)
     return scores - np.log(np.exp(scores).sum(axis=1, keepdims=True))
+
+
+def probabilities(scores: Floats, multi_class: str) -> Floats:
+    """The exponentials of `log_probabilities`, in half the time."""
+    if scores.ndim == 1:
+        chances = np.empty((scores.size, 2))
+        with np.errstate(over="ignore", divide="ignore"):
+            odds = np.exp(scores)
+            chances[:, 0], chances[:, 1] = 1 / (1 + odds), 1 / (1 + 1 / odds)
+        return chances
+    chances = _behind_the_best(scores, multi_class)
+    np.exp(chances, out=chances)
+    chances /= chances.sum(axis=1, keepdims=True)
+    return chances
 
 
 def log_loss(codes: NDArray[Any], weights: Floats, scores: Floats, multi_class: str) -> float:
@@ -61,6 +73,14 @@ def class_errors(codes: NDArray[Any], weights: Floats, scores: Floats, options: 
     if np.isnan(errors).any():
         raise DataError("a fold's test rows are all of one class and have no AUC; use fewer folds")
     return errors
+
+
+def _behind_the_best(scores: Floats, multi_class: str) -> Floats:
+    """A copy that lies by columns, where sums and maxima over a few classes are quick."""
+    scores = np.minimum(scores, 0) - _tail(scores) if multi_class == "ovr" else scores
+    scores = np.array(scores, order="F" if scores.shape[1] < 30 else "C")
+    scores -= scores.max(axis=1, keepdims=True)
+    return scores
 
 
 def _tail(scores: Floats) -> Floats:

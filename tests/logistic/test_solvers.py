@@ -126,6 +126,41 @@ def test_the_gap_bounds_the_distance_to_the_optimum(solver, penalty, k):
     assert model.dual_gap_ == gaps[-1] <= 1e-10
 
 
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(("k", "how"), [(2, "multinomial"), (5, "multinomial"), (5, "ovr")])
+@pytest.mark.parametrize(("n", "p", "rho"), [(1500, 300, 0), (1500, 300, 0.9), (70, 900, 0.3)])
+def test_secant_steps_reach_the_optimum_or_give_way(n, p, rho, k, how, intercept):
+    X, y = problem(n, p, k, rho=rho)
+    model = LogisticRegression(0.1, multi_class=how, fit_intercept=intercept)
+    best = clone(model).set_params(solver="newton-cg", tol=1e-12).fit(X, y)
+    assert violation(best, X, y) < 1e-6
+    assert objective(model.fit(X, y), X, y) == pytest.approx(objective(best, X, y), rel=1e-6)
+
+
+def test_rare_words_of_many_classes_do_not_stall_a_lasso():
+    """A first step that barely gained left their rows so sure that no later model was of use."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(20, size=1000)
+    words = rng.zipf(1.3, (1000, 30)) % 2000
+    words[:, :5] = (words[:, :5] % 50 + 100 * y[:, None]) % 2000
+    X = sparse.csr_array((np.full(30_000, 0.2), words.ravel(), np.arange(0, 30_001, 30)))
+    model = LogisticRegression(3, l1_ratio=1).fit(X, y)
+    assert model.n_iter_ < 25 and violation(model, X, y) < 1e-6
+
+
+@pytest.mark.parametrize("k", [2, 3])
+def test_the_loss_is_exact_from_even_odds_to_certainty(k):
+    sizes = np.geomspace(1e-3, 150, 300)
+    loss = Objective(Dataset.of([[1.0]] * k, range(k), family=CLASSIFICATION), False, True)
+    theta = np.zeros(loss.shape)
+    for theta[0, 0] in [*sizes, *-sizes]:
+        scores = theta[0, :3] if k > 2 else [0, theta[0, 0]]
+        point, chances = loss.at(theta), special.softmax(scores)
+        assert point.loss == pytest.approx(-special.log_softmax(scores).mean(), rel=1e-14)
+        bend = chances[0] if k > 2 else chances.prod()
+        assert k * point.bends[0][0, 0] == pytest.approx(bend, rel=1e-13, abs=0)
+
+
 @pytest.mark.parametrize("solver", ["nesterov", "shotgun"])
 def test_the_lassos_solvers_take_two_classes_at_a_time(solver):
     X, y = problem(100, 6, 3)

@@ -6,10 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lasso.arrays import Floats, Mask
-from lasso.logistic.chunks import Reals
+from lasso.arrays import Floats
 from lasso.logistic.objective import Hessian
-from lasso.logistic.sketch import Preconditioner
+from lasso.logistic.steps.sketch import Preconditioner
 
 MOST_PRODUCTS = 250  # in one Newton step
 
@@ -20,10 +19,12 @@ def conjugate_gradients(
     ridge: Floats,
     slopes: Floats,
     accuracy: Callable[[float], float],
+    most_gain: float,
 ) -> tuple[Floats, Floats]:
     """Solve for `slopes`, and return the step and what is left of them.
 
-    `accuracy(size)` is the share to which a residual of that squared size has to fall.
+    `accuracy(size)` is the share to which a residual of that squared size has to fall. A step
+    that promises more than `most_gain` is running off along a flat direction, and ends there.
     """
     ridge, unit = ridge.astype(precondition.dtype), float(np.abs(slopes).max()) or 1.0
     residual = (slopes / unit).astype(ridge.dtype)  # scaled, lest single precision underflow
@@ -35,11 +36,12 @@ def conjugate_gradients(
         product[:-1] += ridge * direction[:-1]
         if not (bend := float(np.vdot(direction, product))) > 0:
             break
+        most_gain -= size / bend * size * unit**2
         step += size / bend * direction
         residual -= size / bend * product
         preconditioned = precondition(residual)
         size, last = float(np.vdot(residual, preconditioned)), size
-        if size <= enough:
+        if size <= enough or most_gain < 0:
             break
         direction *= size / last
         direction += preconditioned

@@ -9,12 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from lasso.arrays import Floats
-from lasso.logistic.chunks import Reals
 from lasso.logistic.costs import Costs, Step
+from lasso.logistic.kernels.chunks import Reals
 from lasso.logistic.objective import Point
-from lasso.logistic.sketch import Preconditioner, Sketch
+from lasso.logistic.steps.sketch import Preconditioner, Sketch
 
-WIDE=[2]
 _MEMORY = 4  # steps; with a preconditioner, more gain little
 _TRIAL = 6  # steps before their rate is judged: at first the coefficients only grow
 
@@ -26,7 +25,7 @@ class Secant:
         self._sketch, self._costs, self._ridge = sketch, costs, costs.rows(costs.ridge)
         n_rows, n_columns = sketch.objective.design.shape
         if n_rows < n_columns:  # like scales keep the steps among the rows, where the answer lies
-            least = WIDE[0] * sketch.variances.mean()
+            least = 2 * sketch.variances.mean()
             sketch = replace(sketch, variances=np.maximum(sketch.variances, least))
         self._precondition = Preconditioner(sketch, self._ridge, None, sketch.precision)
         self._pairs: deque[tuple[Reals, Reals, float]] = deque(maxlen=_MEMORY)
@@ -44,15 +43,15 @@ class Secant:
     def step(self, point: Point, goal: float) -> Step:
         self._gap = self._sketch.gap(point, self._costs)
         if self._gap <= goal:
-            return Step(point.theta * 0, 0.0, self._gap)
-        slopes = point.slopes.astype(self._precondition.dtype)
+            return Step(np.zeros(point.theta.shape), 0.0, self._gap)
+        slopes: Reals = point.slopes.astype(self._precondition.dtype)
         slopes[:-1] = point.slopes[:-1] - self._ridge * point.theta[:-1]
         self._learn(point.theta, slopes)
         change = self._solve(slopes)
         if not self._pairs:  # columns that share their rows all make the same correction
             change *= min(point.pearson / (float(np.vdot(change, slopes)) or 1.0), 1.0)
         self._gains.append(max(float(np.vdot(change, slopes)), 1e-300))
-        return Step(change, self._gains[-1], self._gap)
+        return Step(change, self._gains[-1], self._gap, is_dear=False)
 
     def _learn(self, theta: Floats, slopes: Reals) -> None:
         """The last move, and how the slopes fell along it, are a product with the Hessian."""

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from lasso.arrays import Floats, Mask
-from lasso.logistic.conjugate import MOST_PRODUCTS, conjugate_gradients
 from lasso.logistic.costs import Costs, Step
-from lasso.logistic.narrowing import Narrowed
 from lasso.logistic.objective import Hessian, Objective, Point
-from lasso.logistic.sketch import Preconditioner, Sketch
+from lasso.logistic.steps.conjugate import MOST_PRODUCTS, conjugate_gradients
+from lasso.logistic.steps.narrowing import Narrowed
+from lasso.logistic.steps.sketch import Preconditioner, Sketch
 
-V=[0,0,.2]
 _STALE = 12  # products in one step, beyond which the preconditioner is worth a pass to renew
+_SETTLED = 0.005  # once signs have proved wrong, the share of them that may still change
 _NEAR = 0.95  # a column is kept at hand once its pull is this near to moving it
 
 
@@ -30,28 +30,38 @@ class Krylov:
         self._objective, self.n_products = objective, 0
         self._sketch: Sketch | None = None
         self._narrowed: Narrowed | None = None
-        self._erred = False
+        self._has_erred = False  # in foreseeing the signs
+        self._damping = 0.0
         self._crowding = 1.0  # the Hessian's size, as a multiple of its diagonal's
+
+    def went(self, length: float) -> None:
+        """A step that had to be cut short calls for damping, which whole steps wear off."""
+        if length < 1:
+            self._damping, self._sketch = min(max(4 * self._damping, 0.05), 1.0), None
+        else:
+            self._damping = self._damping / 4 if self._damping > 1e-3 else 0.0
 
     def step(self, point: Point, costs: Costs, goal: float) -> Step:
         """Minimise the penalised quadratic model, unless the gap is at most `goal` already."""
+        if self._damping and not (costs.is_smooth or costs.any_free):
+            point = self._objective.damped(point, self._damping)
         hessian = Hessian(self._objective, point)
         is_origin = point.theta is self._objective.null_model[0]
         sketch = self._sketch = self._sketch or Sketch.at(self._objective, point, is_origin)
         gap = sketch.gap(point, costs)
         # Only a whole step, found with care, shows how far unpenalised coefficients have to go.
-        careful = bool(costs.free.any())
+        careful = costs.any_free
         if gap <= goal and not careful:
             return Step(np.zeros_like(point.theta), 0.0, gap)
         need = 0.3 * goal / gap if gap else 0.0
         need = math.sqrt(need) if costs.is_smooth else need
-        loosest = 0.1 if costs.is_smooth else V[2]  # signs change, which wastes early accuracy
+        loosest = 0.1 if costs.is_smooth else 0.2  # signs change, which wastes early accuracy
         accuracy = partial(self._accuracy, *((1e-3, 0.0) if careful else (loosest, need)))
         if costs.is_smooth:
             change, response = self._conjugate(hessian, point, costs, None, accuracy)
         else:
             slopes = sketch.settled(point.slopes)[0]
-            if (self.n_products or V[0]) and not careful:  # after a first step, which sorts columns out
+            if self.n_products and not careful:  # after a first step, which sorts columns out
                 hessian.tiles = self._narrow(point, costs, slopes).tiles
             change, response = self._proximal(hessian, point, costs, slopes, accuracy)
         gain = abs(float(np.vdot(change, response)))
@@ -86,9 +96,10 @@ class Krylov:
             if (leaving := np.where(signs == 0, -w, 0.0)).any():
                 dropped = self._sketch.with_intercepts(leaving)
                 slopes -= (response := hessian.times(dropped))
-        dtype = np.float64 if costs.free.any() else self._sketch.precision
+        dtype = np.float64 if costs.any_free else self._sketch.precision
         precondition = Preconditioner(self._sketch, ridge, moving, dtype)
-        change, left = conjugate_gradients(hessian, precondition, ridge, slopes, accuracy)
+        most = math.inf if signs is None else 2 * (point.pearson + 2 * costs.value(point.theta))
+        change, left = conjugate_gradients(hessian, precondition, ridge, slopes, accuracy, most)
         slopes -= left
         slopes[:-1] -= ridge * change[:-1]
         return change + dropped, slopes + response
@@ -104,15 +115,12 @@ class Krylov:
         steps = 1 / np.where(diagonal > 0, diagonal, diagonal.max() or 1.0)
         if not costs.is_grouped:
             signs = np.sign(costs.rows(penalty.prox(w + steps * costs.flat(slopes), steps)))
-            if self._erred and V[1] and (signs != np.sign(point.theta[:-1])).sum() > V[1] * np.count_nonzero(signs):
-                return self._accelerate(hessian, point, costs, steps, accuracy)
-            change, response = self._conjugate(hessian, point, costs, signs, accuracy)
-            moved, bend = w + costs.flat(change), float(np.vdot(change, response))
-            saved = np.vdot(change, point.slopes) + penalty.value(w) - penalty.value(moved)
-            is_allowed = not (costs.positive and (moved < 0).any())
-            if is_allowed and saved + 1e-13 * point.loss > 0.55 * bend:
-                return change, response
-        self._erred = True
+            changes = np.count_nonzero(signs != np.sign(point.theta[:-1]))
+            if not self._has_erred or changes <= _SETTLED * np.count_nonzero(signs):
+                change, response = self._conjugate(hessian, point, costs, signs, accuracy)
+                if _is_sound(point, costs, change, response):
+                    return change, response
+                self._has_erred = True
         return self._accelerate(hessian, point, costs, steps, accuracy)
 
     def _accelerate(
@@ -159,3 +167,12 @@ class Krylov:
             self._narrowed = None  # frees its entries first
             self._narrowed = Narrowed.of(self._objective, pulled(_NEAR))
         return self._narrowed
+
+
+def _is_sound(point: Point, costs: Costs, change: Floats, response: Floats) -> bool:
+    """Whether a step that took the signs for granted gains enough under the true penalty."""
+    moved = point.theta + change
+    if costs.positive and (moved[:-1] < 0).any():
+        return False
+    saved = np.vdot(change, point.slopes) + costs.value(point.theta) - costs.value(moved)
+    return bool(saved + 1e-13 * point.loss > 0.55 * np.vdot(change, response))

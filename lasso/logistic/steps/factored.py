@@ -13,8 +13,8 @@ from lasso.designs import Tile
 from lasso.designs.lines import lines_of
 from lasso.designs.moments import Moments, joint_moments
 from lasso.logistic.costs import Costs, Step
+from lasso.logistic.kernels.passes import Share, own_bends
 from lasso.logistic.objective import Hessian, Objective, Point
-from lasso.logistic.passes import Share, own_bends
 from lasso.penalties import Penalty
 from lasso.solvers.curvature import Curvature, pack
 from lasso.solvers.descent import Effort, Quadratic, descend

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from lasso.arrays import Floats, Mask
-from lasso.logistic.chunks import Reals
 from lasso.logistic.costs import Costs
+from lasso.logistic.kernels.chunks import Reals
 from lasso.logistic.objective import Objective, Point
 
 

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from lasso.arrays import Floats
 from lasso.compiled import TIGHT_LOOP, read_only
 from lasso.designs import Tile
-from lasso.logistic.chunks import Reals, Rows, backward, forward, rows_of, width_of
-from lasso.logistic.lanes import Lanes, zeros
-from lasso.logistic.links import sigmoids, softmax
+from lasso.logistic.kernels.chunks import Reals, Rows, backward, forward, rows_of, width_of
+from lasso.logistic.kernels.lanes import Lanes, zeros
+from lasso.logistic.kernels.links import sigmoids, softmax
 from skel.kernels import kernel
 
 

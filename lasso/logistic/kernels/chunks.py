@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lasso.compiled import TIGHT_LOOP
 from lasso.designs import Tile
 from lasso.designs.lines import Lines
-from lasso.logistic.lanes import Lanes, add_scaled, load, n_lanes, store
+from lasso.logistic.kernels.lanes import Lanes, add_scaled, load, n_lanes, store
 from skel.kernels import subkernel
 
 Reals = NDArray[Any]  # of single or double precision

@@ -1,0 +1,1 @@
+"""The compiled work on one block of rows."""

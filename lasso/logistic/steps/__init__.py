@@ -1,0 +1,1 @@
+"""Three ways to find a step, and the choice among them."""

@@ -1,0 +1,125 @@
+"""Which way to find each step: by secants, by products with the Hessian, or by factoring it."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+import skel
+from lasso.arrays import Indices
+from lasso.logistic.costs import Costs, Step
+from lasso.logistic.objective import Objective, Point
+from lasso.logistic.steps.factored import Factored
+from lasso.logistic.steps.krylov import Krylov
+from lasso.logistic.steps.secant import Secant
+from lasso.logistic.steps.sketch import Sketch
+
+_CHEAP = 3  # passes: a Hessian that costs no more beats secants on any problem
+_FEW_PRODUCTS = 8  # what a step of conjugate gradients takes on an easy problem
+_MOST_SECANTS = 40  # steps still to go, beyond which Newton's method is quicker
+_ALL_BELOW = 300  # coefficients, up to which choosing a working set saves nothing
+_LEAST_ROOM = 100  # groups that may enter a working set at once
+
+
+class Steps:
+    """Begins with the cheapest way that may do, and moves on once that proves slow.
+
+    Secants give way to products when their rate is poor, and products to factoring when they
+    have cost as much as a few Hessians. `only_products` rules out the other two.
+    """
+
+    def __init__(self, objective: Objective, only_products: bool) -> None:
+        self._objective, self._krylov = objective, Krylov(objective)
+        self._size = objective.n_outputs * objective.design.shape[1]
+        self._whole_cost = hessian_cost(objective, self._size)
+        self._is_easy = not only_products and self._whole_cost > _CHEAP
+        self._affordable = -math.inf if only_products else _FEW_PRODUCTS
+        self._sketch: Sketch | None = None
+        self._factored: Factored | None = None
+
+    def begin(self, point: Point, costs: Costs) -> None:
+        """Turn to another penalty. What is known of the loss is kept."""
+        self._secant, self._last_gain, self._krylov.n_products = None, math.inf, 0
+        if self._is_easy and costs.is_smooth and not costs.any_free:
+            self._sketch = self._sketch or Sketch.at(self._objective, point, evenly=True)
+            self._secant = Secant(self._sketch, costs)
+
+    def at(self, point: Point, costs: Costs, goal: float) -> Step:
+        """Find a step, and the gap at `point`. One below `goal` is of no further use."""
+        if self._secant and self._secant.steps_to(goal) > min(
+            3 * (1 + self._whole_cost), _MOST_SECANTS
+        ):
+            self._secant, self._is_easy = None, False
+        step = self._secant.step(point, goal) if self._secant else self._newton(point, costs, goal)
+        self._last_gain = step.gain
+        return step
+
+    def went(self, length: float) -> None:
+        """Learn what share of the last step was taken."""
+        self._krylov.went(length)
+        if self._affordable > 0:
+            self._affordable = max(self._affordable, self._krylov.n_products // 3)
+
+    def _newton(self, point: Point, costs: Costs, goal: float) -> Step:
+        groups, size = self._working_set(point, costs)
+        cost = self._whole_cost if size == self._size else hessian_cost(self._objective, size)
+        if cost > self._affordable:
+            self._factored = None
+            return self._krylov.step(point, costs, goal)
+        if step := self._by_old_hessian(point, costs, goal, groups, cost):
+            return step
+        self._factored = None  # frees it first
+        self._factored = Factored(self._objective, point, costs, groups)
+        return self._factored.step(point, costs, goal)
+
+    def _by_old_hessian(
+        self, point: Point, costs: Costs, goal: float, groups: Indices, cost: float
+    ) -> Step | None:
+        """A step from the last Hessian, if it gains quickly enough or proves the gap closed."""
+        old = self._factored
+        if not (old and old.holds(groups)):
+            return None
+        step = old.step(point, costs, goal)
+        is_quick = step.gap > goal and step.gain < min(0.004 * cost, 0.1) * self._last_gain
+        may_close = step.gap <= goal and not costs.any_free  # separation needs true steps
+        if not (is_quick or may_close):
+            return None
+        gap = min(step.gap * old.point.drift(point), point.loss + costs.value(point.theta))
+        return step._replace(gap=gap) if is_quick or gap <= goal else None
+
+    def _working_set(self, point: Point, costs: Costs) -> tuple[Indices, int]:
+        """The active groups, as many again of those pulled hardest, and their total size."""
+        objective, penalty, size = self._objective, costs.penalty, self._size
+        is_cheap = size <= _ALL_BELOW or (objective.n_outputs == 1 and size <= 3 * _ALL_BELOW)
+        if self._affordable < 0 or (costs.is_smooth and size > objective.design.largest_gram):
+            return np.zeros(0, np.intp), size
+        if costs.is_smooth or is_cheap:
+            return costs.groups, size
+        pulls = penalty.audit(costs.flat(point.theta), costs.flat(point.slopes)).pulls
+        groups = costs.groups
+        groups = groups[pulls[groups] >= min(0.9, pulls[groups].max())]
+        wanted = penalty.norm.members(groups[pulls[groups] > 1]).size
+        n_active = int(np.isinf(pulls[groups]).sum())
+        if wanted > 4 * objective.design.largest_gram and self._affordable == _FEW_PRODUCTS:
+            return groups, wanted
+        if groups.size > (room := n_active + max(n_active // 2, _LEAST_ROOM)):
+            groups = np.sort(groups[np.argpartition(-pulls[groups], room)[:room]])
+        return groups, penalty.norm.members(groups).size
+
+
+def hessian_cost(objective: Objective, size: int) -> float:
+    """The time to reduce and factor the Hessian of `size` coefficients, in products with it."""
+    design, runtime = objective.design, skel.current()
+    (n, p), stored, is_sparse = design.shape, design.n_stored, design.source.is_sparse
+    if size > design.largest_gram:
+        return math.inf
+    # In nanoseconds.
+    product = stored * (2.0 if is_sparse else 0.6) * (1 + objective.shape[1] / 5)
+    if objective.n_outputs == 1 and size == p:
+        reducing = product + stored**2 / n * (1.0 if is_sparse else 0.035)
+    else:
+        reducing = product + n * size * (8 + 0.035 * size)
+    waiting = 2e7 if runtime.remote else 2e5
+    factoring = waiting + 0.05 * size**3 + 30 * size**2
+    return (factoring + reducing / runtime.workers) / (waiting + product / runtime.workers)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,12 @@ from lasso.designs.lines import Lines
 from lasso.designs.moments import Moments, column_moments, joint_moments
 from lasso.designs.on_demand import OnDemand, source_of
 from lasso.designs.sources import InMemory, OnWorkers, Source
-from lasso.designs.tiles import Piece, Tile, correlate, join, multiply, score
+from lasso.designs.tiles import Tile, correlate, join, multiply, score
 from lasso.inputs.features import is_dask_array, require_finite
 from skel import Blocks
 from skel.tables import DataError
 
-_SMALL = 20_000  # stored entries
+SMALL = 20_000  # stored entries
 _LARGE = 1 << 25
 
 
@@ -52,7 +52,7 @@ class Design:
         return cls(InMemory(matrix, parts=1), is_local=True)
 
     def arranged(self, order: Indices | None, scales: Floats | None) -> Design:
-        return replace(self, order=order, scales=scales)
+        return Design(self.source, order, scales, self.is_local)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -74,7 +74,7 @@ class Design:
     @property
     def is_small(self) -> bool:
         """Whether a pass over everything costs less than the calls that arrange it."""
-        return self.n_stored <= _SMALL
+        return self.n_stored <= SMALL
 
     @property
     def largest_gram(self) -> int:
@@ -86,7 +86,7 @@ class Design:
         n, p = self.shape
         cost = self.n_stored / n * (8 if self.source.is_sparse else 1)  # for each stored entry
         fits = n >= 2 * p and p * p <= max(self.n_stored // 6, 250_000)
-        fits |= p <= 300 and n_solves >= 10  # nothing saved but calls, which add up along a path
+        fits |= p <= (1000 if n_solves >= 10 else 150) and p * p <= 50 * max(self.n_stored, 2000)
         stays = not self.in_memory and self.n_stored > _LARGE  # a working set would come here
         return self.source.in_rows and fits and (stays or cost <= 400 * math.sqrt(n_solves))
 
@@ -95,16 +95,23 @@ class Design:
         alone = self.in_memory and len(tiles or self.tiles) == 1 and not skel.current().remote
         return skel.serial() if alone or self.is_local else nullcontext()
 
-    def arrange(self, correlations: Piece) -> Floats:
-        """Turn the joined results of `correlate` into one value for each of our columns."""
-        values = correlations.values if self.scales is None else correlations.values * self.scales
-        return self._ordered(values)
+    def arrange(self, correlations: Floats) -> Floats:
+        """Turn the stored columns' correlations with something into those of our columns."""
+        return self._ordered(correlations if self.scales is None else correlations * self.scales)
+
+    def arrange_gram(self, gram: Floats) -> Floats:
+        """As `arrange`, for the products of the stored columns with each other. It copies."""
+        gram = gram.copy() if self.order is None else gram.take(self.order, 0).take(self.order, 1)
+        if self.scales is not None:
+            gram *= (scales := self._ordered(self.scales))
+            gram *= scales[:, None]
+        return gram
 
     def as_stored(self, values: Floats | Mask) -> Any:
         if self.order is None:
             return values
         stored = np.empty_like(values)
-        stored[self.order] = values
+        stored[..., self.order] = values
         return stored
 
     def to_coef(self, w: Floats) -> Floats:
@@ -120,7 +127,7 @@ class Design:
     def correlate(self, residual: Floats) -> Floats:
         if isinstance(self.source, OnDemand):
             return self.arrange(self.source.correlate(residual, self.scales))
-        return self.arrange(self._reduce(correlate, join, residual))
+        return self.arrange(self._reduce(correlate, join, residual).values)
 
     def scores(self, coefs: Floats, rows: Indices) -> Floats:
         """`X[rows] @ coefs.T` for coefficients of the stored columns, and `rows` that rise."""

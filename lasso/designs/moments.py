@@ -15,6 +15,7 @@ from lasso.designs.products import dense_products, sparse_products
 from skel.kernels import kernel
 
 CONSTANT = 1e-12  # a deviation below this share of the mean is rounding error
+_LEAST_VARIANCE = 1e-290  # any less has lost digits to underflow
 
 
 class Moments(NamedTuple):
@@ -46,12 +47,12 @@ class Moments(NamedTuple):
     def unit_scales(self) -> Floats:
         """The factors that give each column a variance of 1, or leave a constant one as it is."""
         variances = self.squares(centred=True) / self.weight
-        return 1 / np.sqrt(np.where(variances > 0, variances, 1.0))
+        return 1 / np.sqrt(np.where(variances > _LEAST_VARIANCE, variances, 1.0))
 
     def gram(self, centred: bool) -> Floats:
         """The weighted products of all pairs of columns."""
         varies = self.squares(centred=True) > 0
-        gram = self.scatter * np.outer(varies, varies)
+        gram = self.scatter if varies.all() else self.scatter * np.outer(varies, varies)
         return gram if centred else gram + self.weight * np.outer(self.means, self.means)
 
     def equivalent_rows(self, centred: bool) -> Floats:

@@ -17,7 +17,7 @@ from lasso.column_blocks import ColumnBlocks
 from lasso.designs.lines import Lines, lines_of
 from lasso.designs.sources import InMemory, Source
 from lasso.designs.storage import as_matrix
-from lasso.designs.tiles import Piece, Tile, correlate, within
+from lasso.designs.tiles import Tile, correlate, within
 from skel import Blocks
 from skel.tables import DataError
 from skel.tables.memory import fits_in_memory, free_memory, size_text
@@ -81,13 +81,15 @@ class OnDemand:
             mask[columns] = True
         return mask
 
-    def correlate(self, residual: Floats, scales: Floats | None, keep: Mask | None = None) -> Piece:
+    def correlate(
+        self, residual: Floats, scales: Floats | None, keep: Mask | None = None
+    ) -> Floats:
         """Make a pass. Hold each block's most correlated columns, and those marked in `keep`."""
         self._held = []
         request = residual, scales, keep, self.room / self.shape[1]
         results = skel.map(correlate_and_keep, over=self.tiles)(request)
         self._held = [held for _, held in results]
-        return Piece(0, np.concatenate([values for values, _ in results]))
+        return np.concatenate([values for values, _ in results])
 
     def submatrix(self, columns: Indices) -> Matrix:
         order = np.argsort(columns)

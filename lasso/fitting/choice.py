@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 
-from lasso.fitting.fitter import Fitter, SolverFitter
+from lasso.fitting.by_gram import GramFitter, suits_gram
+from lasso.fitting.by_solver import SolverFitter
+from lasso.fitting.fitter import Fitter
 from lasso.inputs.dataset import Dataset
 from lasso.options import Options
 
@@ -17,7 +19,9 @@ def fitter_for(data: Dataset, options: Options, n_solves: int = 1) -> Fitter:
     if not n_classes:
         if options.solver == "newton-cg":
             raise ValueError('the solver "newton-cg" is for logistic models')
-        return SolverFitter(data, options, n_solves)
+        if data.moments or suits_gram(data, options, n_solves):
+            return GramFitter(data, options)
+        return SolverFitter.of(data, options)
     from lasso.logistic.fitter import NewtonFitter, OneVsRest
 
     is_ridge = options.l1_ratio == 0 and options.penalty != "sparse-group" and not options.positive
@@ -42,7 +46,7 @@ def fitter_for(data: Dataset, options: Options, n_solves: int = 1) -> Fitter:
     has_many_rows = n >= p and n_solves == 1 and options.penalty == "elastic-net"
     if can_newton and (is_ridge or is_tall or has_many_rows or options.penalty_weights is not None):
         return NewtonFitter(data, options)
-    return SolverFitter(data, options, n_solves)
+    return SolverFitter.of(data, options)
 
 
 def _needs_rows(data: Dataset, options: Options) -> ValueError:

@@ -15,8 +15,9 @@ import numpy as np
 import skel
 from lasso.arrays import Floats, Indices
 from lasso.designs.moments import Moments
+from lasso.fitting.by_gram import suits_gram
 from lasso.fitting.choice import fitter_for
-from lasso.fitting.fitter import Fitter, reduces_rows
+from lasso.fitting.fitter import Fitter
 from lasso.inputs.dataset import Dataset
 from lasso.model import Validation
 from lasso.options import Options
@@ -43,7 +44,7 @@ def cross_validate(
     moments: list[Any] = [None] * len(splits)
     handle = skel.share(data)
     room = len(splits) * data.design.shape[1] ** 2 <= max(data.design.n_stored // 4, 1 << 20)
-    if room and reduces_rows(data, options, options.n_alphas):
+    if room and suits_gram(data, options, options.n_alphas):
         whole, moments = _fold_moments(handle, splits)
         data = data._replace(moments=whole)
     fitters = [fitter_for(data, replace(shared, l1_ratio=ratio)) for ratio in options.l1_ratios]

@@ -9,8 +9,9 @@ import numpy as np
 
 import skel
 from lasso.arrays import Floats, Indices
+from lasso.fitting.by_solver import SolverFitter
 from lasso.fitting.choice import fitter_for
-from lasso.fitting.fitter import Solution, SolverFitter
+from lasso.fitting.fitter import Solution
 from lasso.inputs.dataset import Dataset
 from lasso.inputs.features import Features
 from lasso.model import SEPARABLE, shortfall
@@ -81,9 +82,8 @@ class Path:
 def fit_path(data: Dataset, options: Options) -> Path:
     """Solve at the options' `alphas`. They are dealt out in turn, so workers finish together."""
     fitter = fitter_for(data, options, n_solves=options.n_alphas)
-    alphas, design, workers = fitter.grid(), data.design, 1  # Newton's steps are parallel within
-    if isinstance(fitter, SolverFitter):
-        design, workers = fitter.problem.design, skel.current().workers
+    alphas, design = fitter.grid(), data.design
+    workers = skel.current().workers if isinstance(fitter, SolverFitter) else 1
     if workers == 1 or design.is_small or not design.in_memory or alphas.size < 4 * workers:
         solutions = list(fitter.walk(alphas))
     else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from lasso.arrays import Floats
@@ -13,7 +14,9 @@ from lasso.logistic.scores import class_errors
 from lasso.losses import Logistic, Loss, Squares
 from lasso.options import Options
 from skel import tables
-from skel.tables import Column
+from skel.tables import Column, DataError
+
+_LEAST_TARGET = 1e-100  # any less, and the squares of small errors would underflow
 
 
 class Family(NamedTuple):
@@ -24,7 +27,10 @@ class Family(NamedTuple):
 
 
 def _numbers(y: Any, n_rows: int) -> tuple[Column, Floats]:
-    return tables.numeric_target(y, n_rows)
+    target, values = tables.numeric_target(y, n_rows)
+    if abs(values[0]) < _LEAST_TARGET and 0 < np.abs(values).max() < _LEAST_TARGET:
+        raise DataError(f"the target {target.name!r} is too small to fit, below 1e-100: rescale it")
+    return target, values
 
 
 def _squared_errors(target: Floats, weights: Floats, scores: Floats, options: Options) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lasso.arrays import Floats, Indices
+from lasso.arrays import Floats, Indices, Mask
 from lasso.compiled import method
 from lasso.penalties.l1 import AbsoluteValue
 from lasso.penalties.penalty import Face, Penalty
@@ -25,12 +25,14 @@ def GroupL1(
         raise ValueError("sizes must list a whole number above 0 for each group")
     if not 0 <= l1_ratio <= 1:
         raise ValueError(f"l1_ratio must be between 0 and 1, not {l1_ratio!r}")
-    norm = GroupNorm(_starts(counts), float(l1_ratio), AbsoluteValue(bool(positive)))
+    shares = (1 - float(l1_ratio)) * np.sqrt(counts, dtype=np.float64)
+    norm = GroupNorm(_starts(counts), shares, float(l1_ratio), AbsoluteValue(bool(positive)))
     return Penalty(norm, np.atleast_1d(np.asarray(alpha, dtype=np.float64)), np.zeros(1))
 
 
 class GroupNorm(NamedTuple):
     starts: Indices  # and, last, where the last group stops
+    shares: Floats  # the factor on each group's Euclidean length
     l1_ratio: float
     entry: AbsoluteValue
 
@@ -39,16 +41,12 @@ class GroupNorm(NamedTuple):
         return np.uint32(self.starts[k]), np.uint32(self.starts[k + 1])  # unsigned loops vectorise
 
     @method
-    def group_share(self, k: int) -> float:
-        return (1 - self.l1_ratio) * np.sqrt(self.starts[k + 1] - self.starts[k])
-
-    @method
     def length(self, k: int, w: Floats) -> float:
         (start, stop), total, squares = self.span(k), 0.0, 0.0
         for j in range(start, stop):
             total += abs(w[j])
             squares += w[j] * w[j]
-        return self.l1_ratio * total + self.group_share(k) * np.sqrt(squares)
+        return self.l1_ratio * total + self.shares[k] * np.sqrt(squares)
 
     @method
     def dual_length(self, k: int, v: Floats) -> float:
@@ -61,7 +59,7 @@ class GroupNorm(NamedTuple):
                 left = max(self.entry.dual_length(j, v) - self.l1_ratio * threshold, 0.0)
                 total += left
                 squares += left * left
-            size, share = np.sqrt(squares), self.group_share(k)
+            size, share = np.sqrt(squares), self.shares[k]
             step = (size - share * threshold) / (self.l1_ratio * total / size + share)
             if not step > 1e-15 * threshold:
                 return threshold
@@ -76,9 +74,23 @@ class GroupNorm(NamedTuple):
             self.entry.shrink(j, v, self.l1_ratio * threshold)
             squares += v[j] * v[j]
         if squares > 0:
-            kept = max(1 - self.group_share(k) * threshold / np.sqrt(squares), 0.0)
+            kept = max(1 - self.shares[k] * threshold / np.sqrt(squares), 0.0)
             for j in range(start, stop):
                 v[j] *= kept
+
+    @method
+    def differentiate(self, k: int, w: Floats, weight: float, face: Face) -> None:
+        (start, stop), squares = self.span(k), 0.0
+        for j in range(start, stop):
+            self.entry.differentiate(j, w, self.l1_ratio * weight, face)
+            squares += w[j] * w[j]
+        stiffness = weight * self.shares[k] / np.sqrt(squares) if squares > 0 else 0.0
+        for j in range(start, stop):
+            face.gradient[j] += stiffness * w[j]
+            face.stiffness[j] = stiffness
+            face.spokes[j] = np.sqrt(stiffness) * (w[j] / np.sqrt(squares)) if squares > 0 else 0.0
+            # A group's only kink is at zero, but Newton's method would leap past it every time.
+            face.kinks[j] += weight > 0
 
     def n_groups(self, n_columns: int) -> int:
         if n_columns != self.starts[-1]:
@@ -90,22 +102,17 @@ class GroupNorm(NamedTuple):
         return np.repeat(self.starts[groups] - _starts(sizes)[:-1], sizes) + np.arange(sizes.sum())
 
     def take(self, groups: Indices) -> GroupNorm:
-        return self._replace(starts=_starts(np.diff(self.starts)[groups]))
+        return self._replace(
+            starts=_starts(np.diff(self.starts)[groups]), shares=self.shares[groups]
+        )
 
     def spread(self, per_group: Any) -> Any:
         return np.repeat(per_group, np.diff(self.starts))
 
-    def face(self, w: Floats, weights: Floats) -> Face:
-        gradient, hessian, kinked = self.entry.face(w, self.l1_ratio * self.spread(weights))
-        moving, starts = w[w != 0], _starts(w != 0)[self.starts]
-        for k in np.flatnonzero(np.diff(starts)).tolist():
-            group = slice(starts[k], starts[k + 1])
-            size, weight = np.linalg.norm(moving[group]), weights[k] * self.group_share(k)
-            unit = moving[group] / size
-            gradient[group] += weight * unit
-            hessian[group, group] = weight / size * (np.eye(unit.size) - np.outer(unit, unit))
-        # A group's only kink is at zero, but Newton's method would leap past it again and again.
-        return Face(gradient, hessian, kinked or bool(gradient.any()))
+    def restricted(self, kept: Mask) -> tuple[GroupNorm, Indices]:
+        sizes = np.diff(_starts(kept)[self.starts])
+        groups = np.flatnonzero(sizes)
+        return self._replace(starts=_starts(sizes[groups]), shares=self.shares[groups]), groups
 
 
 def _starts(sizes: ArrayLike) -> Indices:

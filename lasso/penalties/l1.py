@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lasso.arrays import Floats, Indices
+from lasso.arrays import Floats, Indices, Mask
 from lasso.compiled import method
 from lasso.penalties.penalty import Face, Penalty
 
@@ -42,6 +42,11 @@ class AbsoluteValue(NamedTuple):
     def shrink(self, k: int, v: Floats, threshold: float) -> None:
         v[k] = np.copysign(max(self.dual_length(k, v) - threshold, 0.0), v[k])
 
+    @method
+    def differentiate(self, k: int, w: Floats, weight: float, face: Face) -> None:
+        face.gradient[k], face.stiffness[k] = np.copysign(weight, w[k]), 0.0
+        face.kinks[k] = weight > 0 or self.positive
+
     def n_groups(self, n_columns: int) -> int:
         return n_columns
 
@@ -54,7 +59,5 @@ class AbsoluteValue(NamedTuple):
     def spread(self, per_group: Any) -> Any:
         return per_group
 
-    def face(self, w: Floats, weights: Floats) -> Face:
-        gradient = (weights * np.sign(w))[w != 0]
-        kinked = self.positive or bool(gradient.any())
-        return Face(gradient, np.zeros((gradient.size, gradient.size)), kinked)
+    def restricted(self, kept: Mask) -> tuple[AbsoluteValue, Indices]:
+        return self, np.flatnonzero(kept)

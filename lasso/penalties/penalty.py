@@ -13,15 +13,19 @@ from skel.kernels import kernel
 
 
 class Face(NamedTuple):
-    """A penalty around a point, as a smooth function of the coefficients that are not zero."""
+    """A penalty around a point, as a smooth function of the coefficients that are not zero.
+
+    Its Hessian within a group is `diag(stiffness) - spokes spokes'`.
+    """
 
     gradient: Floats
-    hessian: Floats
-    kinked: bool  # whether a step should hold each coefficient that it brings to zero
+    stiffness: Floats
+    spokes: Floats
+    kinks: Floats  # 1 where a step must stop if it brings the coefficient to zero
 
 
 class Norm(Protocol):
-    """The maths of one penalty: a named tuple whose first four methods are marked `@method`.
+    """The maths of one penalty: a named tuple whose first five methods are marked `@method`.
 
     Group `k` is a run of neighbouring coefficients, in any order, and vectors are passed whole.
     """
@@ -38,7 +42,11 @@ class Norm(Protocol):
     def shrink(self, k: int, v: Floats, threshold: float) -> None:
         """Apply the proximal map of `threshold` times the norm to group `k`, in place."""
 
-    def n_groups(self, n_columns: int) -> int: ...
+    def differentiate(self, k: int, w: Floats, weight: float, face: Face) -> None:
+        """Write the derivatives of `weight` times the norm of group `k` into `face`."""
+
+    def n_groups(self, n_columns: int) -> int:
+        """Count the groups, and check that they cover so many columns."""
 
     def members(self, groups: Indices) -> Indices:
         """The coefficients of `groups`, group after group."""
@@ -49,8 +57,8 @@ class Norm(Protocol):
     def spread(self, per_group: Any) -> Any:
         """Repeat each group's entry for all its coefficients."""
 
-    def face(self, w: Floats, weights: Floats) -> Face:
-        """Differentiate the weighted sum of the groups' norms."""
+    def restricted(self, kept: Mask) -> tuple[Norm, Indices]:
+        """The norm where all but the `kept` coefficients are zero, and the groups left in it."""
 
 
 class Audit(NamedTuple):
@@ -92,17 +100,74 @@ class Penalty(NamedTuple):
                 v[j] *= damping
         self.norm.shrink(k, v, step * self.weights[k])
 
+    @method
+    def total(self, w: Floats) -> float:
+        total = 0.0
+        for k in range(self.weights.size):
+            total += self.value_of(k, w)
+        return total
+
+    @method
+    def describe(self, w: Floats, face: Face) -> None:
+        for k in range(self.weights.size):
+            self.norm.differentiate(k, w, self.weights[k], face)
+            start, stop = self.norm.span(k)
+            for j in range(start, stop):
+                face.gradient[j] += self.ridge[k] * w[j]
+                face.stiffness[j] += self.ridge[k]
+
+    @method
+    def compare(
+        self, w: Floats, v: Floats, scratch: Floats, pulls: Floats
+    ) -> tuple[float, float, float]:
+        """Fill `pulls`, and return the value, the feasible share of `v` and the gap there.
+
+        Beside a norm, the ridge counts as extra rows of the loss. That gap is the usual one for
+        the elastic net, and stricter than the conjugate's, which serves for a ridge alone.
+        """
+        value, product, conjugate, strongest = 0.0, 0.0, 0.0, 1.0
+        for k in range(pulls.size):
+            start, stop = self.norm.span(k)
+            weight, ridge = self.weights[k], self.ridge[k]
+            squares = 0.0
+            for j in range(start, stop):
+                scratch[j] = v[j] - ridge * w[j]
+                squares += w[j] * w[j]
+                product += w[j] * v[j]
+            pull = self.norm.dual_length(k, scratch)
+            if weight > 0:
+                pull /= weight
+                strongest = max(strongest, pull)
+                conjugate += 0.5 * ridge * squares
+            else:
+                pull = np.inf if pull > 0 or ridge == 0 else 0.0
+                if ridge > 0:
+                    for j in range(start, stop):
+                        scratch[j] = v[j]
+                    self.norm.shrink(k, scratch, 0.0)
+                    for j in range(start, stop):
+                        conjugate += 0.5 * scratch[j] * scratch[j] / ridge
+            if squares > 0:
+                value += self.value_of(k, w)
+                pull = np.inf
+            pulls[k] = pull
+        share = 1 / strongest
+        return value, share, value - share * product + share * share * conjugate
+
     def sized(self, n_columns: int) -> Penalty:
         """Give each group its own entry, where one number stood for all."""
-        shape = (self.norm.n_groups(n_columns),)
-        weights, ridge = (np.array(np.broadcast_to(part, shape), float) for part in self[1:])
-        return Penalty(self.norm, weights, ridge)
+        ones = np.ones(self.norm.n_groups(n_columns))
+        return Penalty(self.norm, ones * self.weights, ones * self.ridge)
 
     def times(self, alpha: float) -> Penalty:
         return Penalty(self.norm, alpha * self.weights, alpha * self.ridge)
 
     def take(self, groups: Indices) -> Penalty:
         return Penalty(self.norm.take(groups), self.weights[groups], self.ridge[groups])
+
+    def restricted(self, kept: Mask) -> Penalty:
+        norm, groups = self.norm.restricted(kept)
+        return Penalty(norm, self.weights[groups], self.ridge[groups])
 
     def unpenalised(self) -> Mask:
         """Which coefficients cost nothing."""
@@ -117,11 +182,14 @@ class Penalty(NamedTuple):
         _prox(self, result, steps)
         return result
 
+    def feasible(self, w: Floats) -> Floats:
+        """The nearest point that the constraints allow."""
+        return self.prox(w, np.zeros_like(self.weights))
+
     def face(self, w: Floats) -> Face:
-        gradient, hessian, kinked = self.norm.face(w, self.weights)
-        ridge = self.norm.spread(self.ridge)[w != 0]
-        hessian[np.diag_indices_from(hessian)] += ridge
-        return Face(gradient + ridge * w[w != 0], hessian, kinked)
+        face = Face(*np.zeros((4, w.size)))
+        _describe(self, w, face)
+        return face
 
     def audit(self, w: Floats, v: Floats) -> Audit:
         """Compare `w` with `v`, which must ask nothing of unpenalised coefficients."""
@@ -132,10 +200,12 @@ class Penalty(NamedTuple):
 
 @kernel(**TIGHT_LOOP)
 def _value(penalty: Penalty, w: Floats) -> float:
-    total = 0.0
-    for k in range(penalty.weights.size):
-        total += penalty.value_of(k, w)
-    return total
+    return penalty.total(w)
+
+
+@kernel(**TIGHT_LOOP)
+def _describe(penalty: Penalty, w: Floats, face: Face) -> None:
+    penalty.describe(w, face)
 
 
 @kernel(**TIGHT_LOOP)
@@ -148,36 +218,4 @@ def _prox(penalty: Penalty, v: Floats, steps: Floats) -> None:
 def _audit(
     penalty: Penalty, w: Floats, v: Floats, scratch: Floats, pulls: Floats
 ) -> tuple[float, float, float]:
-    """Fill `pulls`, and return the value, the feasible share of `v` and the gap there.
-
-    Beside a norm, the ridge counts as extra rows of the loss. That gap is the usual one for the
-    elastic net, and stricter than the conjugate's, which serves where the ridge stands alone.
-    """
-    value, product, conjugate, strongest = 0.0, 0.0, 0.0, 1.0
-    for k in range(pulls.size):
-        start, stop = penalty.norm.span(k)
-        weight, ridge = penalty.weights[k], penalty.ridge[k]
-        squares = 0.0
-        for j in range(start, stop):
-            scratch[j] = v[j] - ridge * w[j]
-            squares += w[j] * w[j]
-            product += w[j] * v[j]
-        pull = penalty.norm.dual_length(k, scratch)
-        if weight > 0:
-            pull /= weight
-            strongest = max(strongest, pull)
-            conjugate += 0.5 * ridge * squares
-        else:
-            pull = np.inf if pull > 0 or ridge == 0 else 0.0
-            if ridge > 0:
-                for j in range(start, stop):
-                    scratch[j] = v[j]
-                penalty.norm.shrink(k, scratch, 0.0)
-                for j in range(start, stop):
-                    conjugate += 0.5 * scratch[j] * scratch[j] / ridge
-        if squares > 0:
-            value += penalty.value_of(k, w)
-            pull = np.inf
-        pulls[k] = pull
-    share = 1 / strongest
-    return value, share, value - share * product + share * share * conjugate
+    return penalty.compare(w, v, scratch, pulls)

@@ -40,6 +40,14 @@ class Curvature(NamedTuple):
         self.columns.add_to(j, change, image)
         image[self.columns.length] += self.means[j] * change
 
+    @method
+    def square(self, w: Floats, anchor: Floats, image: Floats) -> tuple[float, float]:
+        """`d'Hd` for `d = w - anchor`, and the size of its terms."""
+        squares = 0.0
+        for i in range(self.columns.length):
+            squares += image[i] * image[i]
+        return squares - image[self.columns.length] ** 2, squares
+
     def group_bounds(self, norm: penalties.Norm, excess: Floats) -> Floats:
         """The curvature for each group's steps, as `excess` times its largest diagonal entry.
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lasso import penalties
 from lasso.arrays import Floats, Indices
 from lasso.compiled import TIGHT_LOOP
-from lasso.solvers.curvature import Curvature
 from skel.kernels import kernel, subkernel
 
 _FULL_SWEEP_EVERY = 6  # the sweeps between leave out the groups that rest at zero
@@ -21,7 +20,7 @@ class Quadratic(NamedTuple):
 
     anchor: Floats
     slopes: Floats
-    curvature: Curvature
+    curvature: Any  # a `Curvature` or a `Gram`
     bounds: Floats  # on each group's curvature; descent raises them if they prove too low
     penalty: penalties.Penalty
 
@@ -41,15 +40,22 @@ def descend(quadratic: Quadratic, effort: Effort, seed: int) -> tuple[Floats, bo
     A `seed` above zero shuffles the groups for each sweep, which correlated columns reward.
     """
     size = quadratic.anchor.size
-    state = np.zeros(size + quadratic.curvature.columns.length + 1)
-    state[:size] = quadratic.anchor
+    states = np.zeros((2, size + quadratic.curvature.columns.length + 1))
+    states[:, :size] = quadratic.anchor
     order = np.empty(quadratic.bounds.size, np.intp)
-    sweeps = _descend(quadratic, effort, seed, order, state, state.copy(), np.empty(size))
-    return state[:size], sweeps < effort.most_sweeps
+    sweeps = _descend(quadratic, effort, seed, order, states, np.empty(size))
+    return states[0, :size], sweeps < effort.most_sweeps
 
 
 @kernel(**TIGHT_LOOP)
 def _descend(
+    quadratic: Quadratic, effort: Effort, seed: int, order: Indices, states: Floats, trial: Floats
+) -> int:
+    return run_sweeps(quadratic, effort, seed, order, states[0], states[1], trial)
+
+
+@subkernel(**TIGHT_LOOP)
+def run_sweeps(
     quadratic: Quadratic,
     effort: Effort,
     seed: int,
@@ -112,16 +118,14 @@ def _sweep(quadratic: Quadratic, order: Indices, w: Floats, image: Floats, trial
 def _value(quadratic: Quadratic, w: Floats, image: Floats) -> tuple[float, float]:
     """The change in the objective since the anchor, and a bound on its rounding error."""
     anchor, slopes, curvature, bounds, penalty = quadratic
-    squares, value, size = 0.0, 0.0, 0.0
-    for i in range(curvature.columns.length):
-        squares += image[i] * image[i]
+    (square, size), value = curvature.square(w, anchor, image), 0.0
     for j in range(w.size):
         value -= slopes[j] * (w[j] - anchor[j])
     for k in range(bounds.size):
         now = penalty.value_of(k, w)
         value += now - penalty.value_of(k, anchor)
         size += now
-    return value + 0.5 * (squares - image[curvature.columns.length] ** 2), 1e-10 * (size + squares)
+    return value + 0.5 * square, 1e-10 * size
 
 
 @subkernel(**TIGHT_LOOP)

@@ -32,14 +32,15 @@ class Monitor:
         self._project = Projection(problem)
         self._least_objective = self._least_gap = np.inf
         self._idle = 0
-        self._allow_rounding = False
+        self._is_stuck = False
 
     def accepts(self, point: Point) -> bool:
         """Measure the gap at `point`, which has its correlations, and say whether to stop."""
         problem = self.problem
         dual, correlations = self._project(point)
         gap, audit = self._gap(point, dual, correlations)
-        if self._allow_rounding:
+        if self._is_stuck:
+            dual, correlations = self._project.settled(point) or (dual, correlations)
             noise = self._rounding(point)
             allowed = self._gap(point, dual, correlations - correlations.clip(-noise, noise))
             gap, audit = allowed if allowed[0] < gap else (gap, audit)
@@ -62,21 +63,16 @@ class Monitor:
         if self._idle == 0:
             self._least_gap = min(self.gap, self._least_gap)
         self._least_objective = min(objective, self._least_objective)
-        self._allow_rounding |= self._idle >= 2
+        self._is_stuck |= self._idle >= 2
         return self._idle > max(_PATIENCE, len(self.history) // 2)
 
     def _rounding(self, point: Point) -> Floats:
-        """How far rounding can move each correlation.
+        """How far rounding can move each correlation as it is summed.
 
         That can exceed alpha itself in a huge column, and no dual point would look feasible.
         """
-        varying, whole = self._column_lengths
-        terms = np.abs(point.w) @ varying + np.sqrt(
-            self.problem.loss.max_curvature @ point.scores**2
-        )
-        return 8 * np.finfo(float).eps * (varying * terms + whole * np.sqrt(2 * point.loss))
+        return 4 * np.finfo(float).eps * self._column_lengths * np.sqrt(2 * point.loss)
 
     @cached_property
-    def _column_lengths(self) -> tuple[Floats, Floats]:
-        moments = self.problem.design.moments(self.problem.loss.max_curvature)
-        return np.sqrt(moments.squares(self.problem.fit_intercept)), np.sqrt(moments.squares(False))
+    def _column_lengths(self) -> Floats:
+        return np.sqrt(self.problem.design.moments(self.problem.loss.max_curvature).squares(False))

@@ -24,7 +24,7 @@ class Nesterov:
 
         def step(piece: Piece) -> Any:
             nonlocal last, ahead, streak
-            correlations = design.arrange(piece)
+            correlations = design.arrange(piece.values)
             point = self._stepper.step(problem, ahead, correlations)
             turned_back = self._stepper.inner(point.w - ahead.w, point.w - last.w) < 0
             streak = 0 if turned_back else streak + 1

@@ -1,4 +1,4 @@
-"""A dual point that asks nothing of unpenalised columns."""
+"""Dual points that are better than the residual itself."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Projection:
         free = np.zeros_like(self.unpenalised)
         while True:
             # A coefficient that a constraint holds at zero needs no projection.
-            wishes = penalty.prox(correlations, np.zeros_like(penalty.weights))
+            wishes = penalty.feasible(correlations)
             joining = self.unpenalised & ~free & ((wishes != 0) | (point.w != 0))
             if not joining.any():
                 return dual, np.where(free, 0.0, correlations)
@@ -42,6 +42,30 @@ class Projection:
             step = self._inverse(columns, curvature)(point.correlations[columns])
             dual = point.residual - self._response(columns, curvature, step)
             correlations = design.correlate(dual)
+
+    def settled(self, point: Point) -> tuple[Floats, Floats] | None:
+        """The residual after a Newton step on all that is not zero, and its correlations.
+
+        Where columns share a huge mean, the last bit of a coefficient moves the correlations by
+        more than `tol` allows. This step is taken in the residual, which has the bits for it.
+        """
+        assert point.correlations is not None
+        design, penalty = self.problem.design, self.problem.penalty
+        columns = np.flatnonzero(point.w)
+        if not 0 < columns.size <= design.largest_gram:
+            return None
+        curvature = self.problem.loss.curvature(point.scores)
+        gradient, stiffness, spokes, _ = (part[columns] for part in penalty.face(point.w))
+        group_of = penalty.norm.spread(np.arange(penalty.weights.size))[columns]
+        hessian = design.gram(columns, curvature, self.problem.fit_intercept) + np.diag(stiffness)
+        hessian -= np.outer(spokes, spokes) * (group_of == group_of[:, None])
+        inverse, dual, correlations = damped_inverse(hessian), point.residual, point.correlations
+        for _ in range(2):  # the second step mends the rounding of the first
+            step = inverse @ (correlations[columns] - gradient)
+            gradient += stiffness * step - spokes * np.bincount(group_of, spokes * step)[group_of]
+            dual = dual - self._response(columns, curvature, step)
+            correlations = design.correlate(dual)
+        return self(point._replace(residual=dual, correlations=correlations))
 
     def _response(self, columns: Indices, curvature: Floats, step: Floats) -> Floats:
         """How much a step on `columns`, and the intercept's answer to it, lower the residual."""

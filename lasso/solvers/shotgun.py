@@ -42,7 +42,7 @@ class Shotgun:
         def step(piece: Piece) -> Any:
             nonlocal point, moving
             stepper.crowding = max(_RELAXATION * stepper.crowding, 1.0)
-            point = stepper.step(problem, point, design.arrange(piece), moving)
+            point = stepper.step(problem, point, design.arrange(piece.values), moving)
             moving = self._sample()
             return certified(problem, point, monitor) or Again(request())
 

@@ -33,7 +33,7 @@ class WorkingSets:
 
         def step(correlations: Piece) -> Any:
             nonlocal point
-            point = point._replace(correlations=design.arrange(correlations))
+            point = point._replace(correlations=design.arrange(correlations.values))
             if monitor.accepts(point):
                 return point
             point = self._improve(problem, point, monitor)

@@ -1,5 +1,7 @@
 """Test problems, and a slow duality gap that shares no code with the solvers."""
 
+from fractions import Fraction
+
 import numpy as np
 from scipy import optimize, sparse
 
@@ -58,6 +60,29 @@ def objective_and_gap(model, X, y, sample_weight=None):
 
 def gap(model, X, y, sample_weight=None):
     return objective_and_gap(model, X, y, sample_weight)[1]
+
+
+def exact_excess(model, X, y):
+    """How far a lasso without an intercept is above the optimum, in rational arithmetic.
+
+    The optimum is sought among the model's own signs, and must meet the optimality conditions.
+    """
+    exact = np.vectorize(Fraction, otypes=[object])
+    X, y, w, strength = exact(X), exact(y), exact(model.coef_), Fraction(model.alpha) * len(y)
+    used, signs = X[:, model.coef_ != 0], np.sign(model.coef_[model.coef_ != 0]).astype(int)
+    system = np.column_stack([used.T @ used, used.T @ y - strength * signs])
+    for k in range(len(system)):
+        pivot_row = system[k] / system[k, k]
+        system -= np.outer(system[:, k], pivot_row)
+        system[k] = pivot_row
+    best = system[:, -1]
+    assert (best * signs > 0).all()
+    assert (abs(X.T @ (y - used @ best)) <= strength).all()
+
+    def objective(residual, coef):
+        return residual @ residual / 2 + strength * abs(coef).sum()
+
+    return float((objective(y - X @ w, w) - objective(y - used @ best, best)) / (y @ y / 2))
 
 
 def _terms(model, p):

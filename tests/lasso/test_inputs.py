@@ -120,6 +120,29 @@ def test_coefficients_are_in_the_original_units(standardize, second):
     assert_fit(model.fit(np.column_stack([x, 1000 * z]), [0, 2, 4, 6]), [1.5, second], 3, 1e-10)
 
 
+@pytest.mark.parametrize("split", ["rows", "columns"])
+@pytest.mark.parametrize("penalty", ["lasso", "group"])
+def test_a_term_that_would_underflow_is_refused_if_it_could_matter(split, penalty):
+    X, y = problem(30, 8)
+    X[:, 3] *= 1e-170
+    model = models(8, split=split)[penalty]
+    assert gap(model.fit(X, y), X, y) <= 1e-6
+    for settings in ({"alpha": 1e-172}, {"alpha": 0.1, "standardize": True}):
+        with pytest.raises(ValueError, match="'x3' are too small"):
+            model.set_params(**settings).fit(X, y)
+    with pytest.raises(ValueError, match="'x0' are too small"):
+        lasso.path(models(8, split=split)[penalty], 1e-170 * problem(30, 8)[0], y)
+
+
+@pytest.mark.parametrize("split", ["rows", "columns"])
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1e-30, 1), (1, 1e-90), (1e-20, 1e80)])
+def test_small_units_above_the_limits_change_nothing(split, x_unit, y_unit):
+    X, y = problem(30, 8)
+    model = lasso.Lasso(0.1 * x_unit * y_unit, split=split).fit(X * x_unit, y * y_unit)
+    expected = lasso.Lasso(0.1).fit(X, y).coef_
+    np.testing.assert_allclose(model.coef_ * x_unit / y_unit, expected, atol=1e-9)
+
+
 @pytest.mark.parametrize("chunks", [(4,), (2, 2), (1, 3), (1, 0, 3)])
 @pytest.mark.parametrize("known", [True, False])
 def test_dask_row_chunks(runtime, chunks, known):
@@ -196,7 +219,8 @@ def test_a_value_that_is_not_finite_is_located(shape, form, value, name):
         (lasso.Lasso(), {"y": SQUARE_Y * 1e200}, "too large"),
         (lasso.Lasso(), {"X": np.eye(4), "y": SQUARE_Y * 1e160}, "too large"),
         (lasso.Lasso(), {"X": SQUARE * 1e200}, "too large"),
-        (lasso.Lasso(), {"X": SQUARE * 1e50}, "beyond 1e38"),
+        (lasso.Lasso(split="columns"), {"X": SQUARE * 1e50}, "beyond 1e38"),
+        (lasso.Lasso(1e-171), {"y": SQUARE_Y * 1e-170}, "'y' is too small"),
         (lasso.Lasso(), {"X": [["a", "b"]] * 4}, "only a frame"),
         (lasso.Lasso(), {"X": np.ma.masked_equal(SQUARE, 0)}, r"X\[0, 1\] is NaN"),
         (lasso.Lasso(), {"X": sparse.csc_array(([1.0], [9], [0, 1, 1]), (4, 2))}, "outside"),

@@ -32,11 +32,14 @@ def test_a_groups_derivatives_match_finite_differences(positive):
     penalty = GroupL1([0.5, 2, 1], [3, 2, 2], 0.3, positive=positive).sized(7)
     penalty = penalty._replace(ridge=np.array([0.1, 0, 3]))
     w = np.array([1, 0, 2 if positive else -2, 0, 0, 0.5, 3.0])
-    face, steps = penalty.face(w), 1e-6 * np.eye(7)[w != 0]
+    moving, group_of = w != 0, np.repeat([0, 1, 2], [3, 2, 2])
+    face, steps = penalty.face(w), 1e-6 * np.eye(7)[moving]
     slopes = [(penalty.value(w + step) - penalty.value(w - step)) / 2e-6 for step in steps]
-    bends = [(penalty.face(w + step).gradient - face.gradient) / 1e-6 for step in steps]
-    np.testing.assert_allclose(face.gradient, slopes, atol=1e-7)
-    np.testing.assert_allclose(face.hessian, bends, atol=1e-5)
+    bends = np.array([(penalty.face(w + step).gradient - face.gradient) / 1e-6 for step in steps])
+    spokes = np.outer(face.spokes, face.spokes) * (group_of == group_of[:, None])
+    hessian = np.diag(face.stiffness) - spokes
+    np.testing.assert_allclose(face.gradient[moving], slopes, atol=1e-7)
+    np.testing.assert_allclose(hessian[moving][:, moving], bends[:, moving], atol=1e-5)
 
 
 def test_a_compiled_method_does_not_hide_another_tuples_field():

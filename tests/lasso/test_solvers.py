@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import lasso
 import skel
-from tests.lasso.oracle import gap, models, objective_and_gap, problem
+from tests.lasso.oracle import exact_excess, gap, models, objective_and_gap, problem
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -72,7 +72,8 @@ def test_any_combination_of_options_is_optimal(shape, seed, penalty, alpha, swit
     penalty_weights = rng.choice([0, 0.5, 1, 3], n_groups) if unequal else None
     model.set_params(fit_intercept=intercept, penalty_weights=penalty_weights)
     weights = np.append([1, 2], rng.integers(0, 4, shape[0] - 2)) if weighted else None
-    with mock.patch("lasso.designs.design._SMALL", 0 if as_large else 1000):
+    model.set_params(split="columns" if seed % 2 else "auto")
+    with mock.patch("lasso.designs.design.SMALL", 0 if as_large else 1000):
         model.fit(sparse.csr_array(X) if as_sparse else X, y, weights)
     assert -1e-9 <= gap(model, X, y, weights) <= TOL
     assert not positive or model.coef_.min() >= 0
@@ -160,6 +161,21 @@ KINDS = ["equicorrelated", "random walk", "badly scaled", "large means", "near c
 
 @pytest.mark.parametrize("kind", [*KINDS, "powers"])
 @pytest.mark.parametrize("shape", [(60, 400), (200, 40)])
+@pytest.mark.parametrize("penalty", ["lasso", "sparse-group"])
+def test_a_path_converges_on_hard_designs(kind, shape, penalty):
+    X = hard_design(kind, *shape)
+    y = ((X - X.mean(axis=0)) / X.std(axis=0))[:, :8] @ np.linspace(-1, 2, 8)
+    y += 0.3 * np.random.default_rng(4).standard_normal(len(y))
+    model = models(shape[1])[penalty]
+    path = lasso.path(model, X, y, alphas=np.geomspace(1, 0.003, 12))
+    for at in (5, 11):
+        model.alpha, model.coef_ = path.alphas[at], path.coefs[at]
+        model.intercept_ = path.intercepts[at]
+        assert gap(model, X, y) <= 2 * TOL
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "powers"])
+@pytest.mark.parametrize("shape", [(60, 400), (200, 40)])
 @pytest.mark.parametrize("penalty", PENALTIES)
 def test_a_default_fit_converges_on_hard_designs(kind, shape, penalty):
     X = hard_design(kind, *shape)
@@ -196,6 +212,21 @@ def test_allowing_for_rounding_never_widens_the_gap(penalty):
     model = models(12, 0.02, fit_intercept=False)[penalty].fit(X + 1e4, y)
     assert model.dual_gap_ <= 1e-7
     assert gap(model, X + 1e4, y) <= TOL
+
+
+@pytest.mark.parametrize("split", ["rows", "columns"])
+@pytest.mark.parametrize("mean", [1e5, 1e6, 1e7])
+@pytest.mark.parametrize("seed", [0, 1])
+def test_huge_means_without_an_intercept_are_certified_truly(seed, mean, split):
+    X, y = problem(30, 12, seed=seed)
+    model = lasso.Lasso(0.02, fit_intercept=False, split=split).fit(X + mean, y)
+    assert exact_excess(model, X + mean, y) <= model.dual_gap_ + 1e-14 <= TOL
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+def test_huge_means_without_an_intercept_do_not_warn(penalty):
+    X, y = problem(30, 12)
+    assert models(12, 0.02, fit_intercept=False)[penalty].fit(X + 1e6, y).dual_gap_ <= TOL
 
 
 @pytest.mark.parametrize("solver", ["shotgun", "nesterov"])

@@ -1,0 +1,104 @@
+"""Least squares by way of the Gram matrix: one pass over the rows, and none after it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from lasso.arrays import Floats
+from lasso.designs import Design
+from lasso.designs.design import SMALL
+from lasso.fitting.by_solver import SolverFitter
+from lasso.fitting.fitter import EXACT, Fitter, Solution, zeroing_alpha
+from lasso.fitting.grouping import penalty_for
+from lasso.fitting.underflow import refuse_faint_terms
+from lasso.history import Check, History
+from lasso.inputs.dataset import Dataset
+from lasso.losses import Squares
+from lasso.options import Options
+from lasso.solvers.descent import Quadratic
+from lasso.solvers.gram import Gram, minimise
+
+_EPSILON = float(np.finfo(float).eps)
+
+
+def suits_gram(data: Dataset, options: Options, n_solves: int) -> bool:
+    """Whether a `GramFitter` is the quickest way to `n_solves` fits."""
+    is_squares = data.family.loss is Squares
+    return options.solver == "auto" and is_squares and data.design.suits_gram(n_solves)
+
+
+class GramFitter(Fitter):
+    """Reduces the moments of X and y over the blocks of rows, and solves from those alone.
+
+    Some answers need a residual to certify them: those with unpenalised terms, and those that
+    rounding in the matrix could spoil. A `SolverFitter` takes them on, with the matrix's Cholesky
+    factor for its rows.
+    """
+
+    def __init__(self, data: Dataset, options: Options) -> None:
+        self.options, self._started, self._features = options, time.perf_counter(), data.features
+        moments = self._moments = data.moments or data.design.joint_moments(data.weights, data.y)
+        penalty, order = penalty_for(options, data.features)
+        scales = moments.unit_scales()[:-1] if options.standardize else None
+        design = self._design = data.design.arranged(order, scales)
+        gram = moments.gram(centred=options.fit_intercept)
+        self._means, self._loss = moments.means * options.fit_intercept, 0.5 * float(gram[-1, -1])
+        penalty, hessian = penalty.sized(design.shape[1]), Gram(design.arrange_gram(gram[:-1, :-1]))
+        self._all_penalised = not penalty.unpenalised().any()
+        slopes, bounds = design.arrange(gram[-1, :-1].copy()), hessian.group_bounds(penalty)
+        self._quadratic = Quadratic(np.zeros(slopes.size), slopes, hessian, bounds, penalty)
+        covariances = design.arrange(moments.scatter[-1, :-1])  # `gram` has dropped faint ones
+        refuse_faint_terms(data.features, options, design, penalty, covariances, self._loss)
+
+    def solve(self, alpha: float, start: Floats | None = None) -> Solution:
+        w = self._quadratic.anchor
+        if start is not None and self._loss > 0:
+            w = self._quadratic.penalty.feasible(self._design.from_coef(start))
+        return next(self._walk(np.array([alpha], float), w))
+
+    def walk(self, alphas: Iterable[float]) -> Iterator[Solution]:
+        if self._all_penalised:
+            return self._walk(np.fromiter(alphas, float), self._quadratic.anchor)
+        return map(self._with_intercept, self._on_rows.walk(alphas))
+
+    def alpha_max(self) -> float:
+        if self._all_penalised:
+            return zeroing_alpha(self._quadratic.penalty, self._quadratic.slopes)
+        return self._on_rows.alpha_max()
+
+    def _walk(self, alphas: Floats, start: Floats) -> Iterator[Solution]:
+        quadratic, tol, unit = self._quadratic, self.options.tol, self._loss
+        goal = unit * (min(tol, EXACT) if start.size**2 <= SMALL else tol)
+        began = time.perf_counter() - self._started
+        fits = minimise(quadratic, unit, alphas, start, goal if self._all_penalised else -1.0)
+        ended = time.perf_counter() - self._started
+        coefs, terms = self._design.to_coef(fits.coefs), np.arange(start.size)
+        intercepts = self._means[-1] - coefs @ self._means[:-1]
+        sizes = np.abs(fits.coefs) @ np.sqrt(quadratic.curvature.matrix.diagonal())
+        each = (part.tolist() for part in (alphas, intercepts, sizes, fits.objectives, fits.gaps))
+        for coef, alpha, intercept, size, objectives, gaps in zip(coefs, *each, strict=True):
+            rounding = _EPSILON * size * size  # what that of the matrix can do to the objective
+            if not (self._all_penalised and alpha and max(gaps[1], 100 * rounding) <= tol * unit):
+                yield self._with_intercept(self._on_rows.solve(alpha, coef), rounds_before=1)
+                continue
+            history = History([Check(0, began, objectives[0], gaps[0] / (unit or 1.0))])
+            if gaps[0] > goal:
+                history.append(Check(1, ended, objectives[1], max(gaps[1], rounding) / unit))
+            yield Solution(alpha, terms, coef, intercept, history)
+
+    def _with_intercept(self, found: Solution, rounds_before: int = 0) -> Solution:
+        """Complete an answer of `_on_rows`, whose rows are centred."""
+        checks = (one._replace(iteration=one.iteration + rounds_before) for one in found.history)
+        intercept = float(self._means[-1] - self._means[found.support] @ found.values)
+        return found._replace(intercept=intercept, history=History(checks))
+
+    @cached_property
+    def _on_rows(self) -> SolverFitter:
+        rows = self._moments.equivalent_rows(centred=self.options.fit_intercept)
+        design, loss = Design.local(rows[:, :-1]), Squares(rows[:, -1], np.ones(len(rows)))
+        design = design.arranged(None, self._design.scales)
+        return SolverFitter(self._features, self.options, design, loss, False, self._started)

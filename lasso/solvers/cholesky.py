@@ -1,0 +1,73 @@
+"""A Cholesky factor that gains and loses a row at the cost of a solve, for kernels."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lasso.arrays import Floats, Indices
+from lasso.compiled import TIGHT_LOOP
+from skel.kernels import subkernel
+
+
+class Factor(NamedTuple):
+    """The lower triangle of the first rows of `rows`. Callers keep count of how many there are."""
+
+    rows: Floats
+    members: Indices  # the coefficient that each row stands for
+    cosines: Floats  # room for the rotations of `remove_row`
+    sines: Floats
+
+
+@subkernel(**TIGHT_LOOP)
+def add_row(factor: Factor, size: int, damping: float) -> bool:
+    """Turn row `size` from the matrix's entries into the factor's; say whether that was sound.
+
+    The diagonal entry is raised by the share `damping`.
+    """
+    row = factor.rows[size]
+    diagonal = row[size]
+    left = diagonal * (1 + damping) - _substitute(factor.rows, size, row)
+    row[size] = np.sqrt(left)
+    return bool(left > 0.5 * damping * diagonal)
+
+
+@subkernel(**TIGHT_LOOP)
+def remove_row(factor: Factor, size: int, gone: int) -> None:
+    """Move the later rows up, and rotate each back into the triangle."""
+    rows, members, cosines, sines = factor
+    for i in range(gone, size - 1):
+        old, new, members[i] = rows[i + 1], rows[i], members[i + 1]
+        for k in range(gone):
+            new[k] = old[k]
+        carried = old[gone]
+        for k in range(gone, i):
+            new[k] = cosines[k] * carried + sines[k] * old[k + 1]
+            carried = cosines[k] * old[k + 1] - sines[k] * carried
+        new[i] = np.sqrt(carried * carried + old[i + 1] * old[i + 1])
+        cosines[i], sines[i] = carried / new[i], old[i + 1] / new[i]
+
+
+@subkernel(**TIGHT_LOOP)
+def solve(factor: Factor, size: int, v: Floats) -> None:
+    """Multiply the start of `v` by the matrix's inverse, in place."""
+    _substitute(factor.rows, size, v)
+    for i in range(size - 1, -1, -1):
+        row = factor.rows[i]
+        v[i] = entry = v[i] / row[i]
+        for k in range(i):
+            v[k] -= entry * row[k]
+
+
+@subkernel(**TIGHT_LOOP)
+def _substitute(rows: Floats, size: int, v: Floats) -> float:
+    """Multiply the start of `v` by the triangle's inverse, and return its squared length."""
+    squares = 0.0
+    for i in range(size):
+        row, total = rows[i], 0.0
+        for k in range(i):
+            total += row[k] * v[k]
+        v[i] = (v[i] - total) / row[i]
+        squares += v[i] * v[i]
+    return squares

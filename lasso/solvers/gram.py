@@ -1,0 +1,199 @@
+"""A penalised quadratic whose Hessian is at hand, solved at any number of alphas in one call.
+
+Coordinate descent finds which coefficients are not zero, and Newton's method settles them. The
+lasso's factor serves one alpha after another, so a whole path costs about one factorisation.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lasso import penalties
+from lasso.arrays import Floats, Indices
+from lasso.compiled import TIGHT_LOOP, method
+from lasso.penalties import Face, Penalty
+from lasso.solvers.cholesky import Factor
+from lasso.solvers.descent import Effort, Quadratic, run_sweeps
+from lasso.solvers.newton import Newton, newton_step
+from skel.kernels import kernel, subkernel
+
+_MOST_ROUNDS = 200
+_POWER_ITERATIONS = 4
+_STALL = 1e-14  # a round that gains less than this share of the objective has met rounding error
+
+
+class Gram(NamedTuple):
+    """A Hessian, as coordinate descent takes it. The image of `d` is its product with `d`."""
+
+    matrix: Floats
+
+    @method
+    def product(self, j: int, image: Floats) -> float:
+        return image[j]
+
+    @method
+    def move(self, j: int, change: float, image: Floats) -> None:
+        row = self.matrix[j]
+        for i in range(row.size):
+            image[i] += change * row[i]
+
+    @method
+    def square(self, w: Floats, anchor: Floats, image: Floats) -> tuple[float, float]:
+        total = 0.0
+        for j in range(w.size):
+            total += (w[j] - anchor[j]) * image[j]
+        return total, abs(total)
+
+    def group_bounds(self, penalty: Penalty) -> Floats:
+        """Estimate each group's greatest curvature."""
+        diagonal, n_groups = self.matrix.diagonal(), penalty.weights.size
+        if n_groups == diagonal.size:
+            return diagonal.copy()
+        group_of, bounds = penalty.norm.spread(np.arange(n_groups)), np.zeros(n_groups)
+        own = self.matrix * (group_of == group_of[:, None])
+        direction = np.cos(np.arange(diagonal.size) ** 2.0)
+        for _ in range(_POWER_ITERATIONS):
+            direction /= np.maximum(_largest(np.abs(direction), group_of), 1e-300)[group_of]
+            before, direction = direction, own @ direction
+            bounds = np.bincount(group_of, before * direction)
+            bounds /= np.maximum(np.bincount(group_of, before**2), 1e-300)
+        return np.maximum(bounds, _largest(diagonal, group_of))
+
+
+class Fits(NamedTuple):
+    """A row or an entry for each alpha."""
+
+    coefs: Floats
+    objectives: Floats  # at the start and at the end, as are the next
+    gaps: Floats
+
+
+def minimise(
+    quadratic: Quadratic,
+    loss: float,
+    alphas: Floats,
+    start: Floats,
+    tol: float,
+    most_rounds: int = _MOST_ROUNDS,
+) -> Fits:
+    """Solve for each multiple of the penalty in turn, the first from `start`.
+
+    The curvature is a `Gram`. `tol` bounds the duality gap of least squares whose value at the
+    anchor is `loss`. A negative one goes on for as long as the objective falls.
+    """
+    size, count = start.size, alphas.size
+    fits = Fits(np.empty((count, size)), np.empty((count, 2)), np.empty((count, 2)))
+    room = np.zeros((15, size)), np.zeros((2, 2 * size)), np.empty((size, size))
+    fits.coefs[0] = start
+    _walk(quadratic, loss, alphas, tol, most_rounds, fits, np.empty((2, size), np.intp), *room)
+    return fits
+
+
+def _largest(values: Floats, group_of: Indices) -> Floats:
+    return np.maximum.reduceat(values, np.flatnonzero(np.diff(group_of, prepend=-1)))
+
+
+@kernel(**TIGHT_LOOP)
+def _walk(
+    quadratic: Quadratic,
+    anchor_loss: float,
+    alphas: Floats,
+    tol: float,
+    most_rounds: int,
+    fits: Fits,
+    indices: Indices,
+    room: Floats,
+    states: Floats,
+    triangle: Floats,
+) -> None:
+    """Take a Newton step whenever the sweeps since the last one have cost as much."""
+    _, _, gram, bounds, unit = quadratic
+    p, n_groups = quadratic.anchor.size, bounds.size
+    penalty = Penalty(unit.norm, room[0, :n_groups], room[1, :n_groups])
+    factor = Factor(triangle, indices[0], room[2], room[3])
+    face = Face(room[4], room[5], room[6], room[7])
+    newton = Newton(gram.matrix, factor, face, room[8], room[9], room[10])
+    w, slopes, scratch, pulls = room[11], room[12], room[13], room[14, :n_groups]
+    swept, image, order = states[0, :p], states[0, p:], indices[1, :n_groups]
+    _copy(fits.coefs[0], w)
+    loss, size, spent = anchor_loss + _refresh(quadratic, w, slopes), 0, 0.0
+    for at in range(alphas.size):
+        is_curved = n_groups < p  # if so, no factor lasts beyond one step
+        for k in range(n_groups):
+            penalty.weights[k] = alphas[at] * unit.weights[k]
+            penalty.ridge[k] = alphas[at] * unit.ridge[k]
+            is_curved |= unit.ridge[k] > 0
+        spent, last = np.inf if tol < 0 else 0.0 if is_curved else spent, np.inf
+        for round_ in range(most_rounds + 1):
+            value, feasible, gap = penalty.compare(w, slopes, scratch, pulls)
+            gap = max(gap + (1 - feasible) ** 2 * max(loss, 0.0), 0.0)
+            for end in range(min(round_, 1), 2):
+                fits.objectives[at, end], fits.gaps[at, end] = loss + value, gap
+            stalled = not last - loss - value > _STALL * (anchor_loss + abs(loss) + value)
+            if gap <= tol or round_ == most_rounds or (stalled and spent == 0):
+                break
+            last, size = loss + value, 0 if is_curved else size
+            accuracy = max(0.3 * tol / max(gap, (1 - feasible) * value), 1e-8)
+            effort = Effort(accuracy, 0, accuracy, int(max(_price(w, size) - spent, 1.0)))
+            for j in range(p):
+                swept[j], image[j], states[1, j], states[1, p + j] = w[j], 0.0, w[j], 0.0
+            here = Quadratic(w, slopes, gram, bounds, penalty)
+            spent += 1 + run_sweeps(here, effort, 1 + round_, order, states[0], states[1], scratch)
+            for j in range(p):
+                w[j], image[j] = swept[j], slopes[j] - image[j]  # now the slopes at `swept`
+            if stalled or spent >= _price(w, size):
+                size, spent = newton_step(newton, size, penalty, image, w), 0.0
+            loss = anchor_loss + _refresh(quadratic, w, slopes)
+            if spent == 0 and _backtrack(penalty, swept, image, w, slopes):
+                loss = anchor_loss + _refresh(quadratic, w, slopes)
+        _copy(w, fits.coefs[at])
+
+
+@subkernel(**TIGHT_LOOP)
+def _price(w: Floats, size: int) -> float:
+    """The sweeps that cost as much as a Newton step, if the factor has `size` rows already."""
+    active = 0.0
+    for j in range(w.size):
+        active += w[j] != 0
+    new_rows = max(active * active * active - size * size * size, 0.0) / 6
+    return 1 + (new_rows + active * active) / (w.size * (active + 60))
+
+
+@subkernel(**TIGHT_LOOP)
+def _refresh(quadratic: Quadratic, w: Floats, slopes: Floats) -> float:
+    """Work out the slopes at `w` afresh, and return the change in the loss since the anchor."""
+    _copy(quadratic.slopes, slopes)
+    for j in range(w.size):
+        if w[j] != quadratic.anchor[j]:
+            quadratic.curvature.move(j, quadratic.anchor[j] - w[j], slopes)
+    change = 0.0
+    for j in range(w.size):
+        change += 0.5 * (quadratic.slopes[j] + slopes[j]) * (quadratic.anchor[j] - w[j])
+    return change
+
+
+@subkernel(**TIGHT_LOOP)
+def _backtrack(
+    penalty: penalties.Penalty, start: Floats, start_slopes: Floats, w: Floats, slopes: Floats
+) -> bool:
+    """Halve the step from `start` to `w` until it does no harm; say whether that was needed."""
+    gain, bend, ceiling = 0.0, 0.0, penalty.total(start) * (1 + _STALL)
+    for j in range(w.size):
+        gain += start_slopes[j] * (w[j] - start[j])
+        bend += (start_slopes[j] - slopes[j]) * (w[j] - start[j])
+    for halvings in range(30):
+        if bend / 2 - gain + penalty.total(w) <= ceiling:
+            return halvings > 0
+        gain, bend = gain / 2, bend / 4
+        for j in range(w.size):
+            w[j] = (start[j] + w[j]) / 2
+    _copy(start, w)
+    return True
+
+
+@subkernel(**TIGHT_LOOP)
+def _copy(source: Floats, target: Floats) -> None:
+    for j in range(target.size):
+        target[j] = source[j]

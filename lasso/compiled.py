@@ -16,6 +16,7 @@ from numba.core.typing import templates
 from numba.extending import overload
 
 from lasso.arrays import Floats
+from skel import read_only
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -63,14 +64,7 @@ def _register(example: Callable[..., Any]) -> None:
     )
 
 
-def read_only(array: Any) -> Any:
-    """Return a read-only view. Kernels compile once if all their inputs come through here."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
-
-
 def as_input(vector: Any) -> Floats:
-    """Return a vector as kernels take it, even if it has travelled and lost its alignment."""
+    """Return a vector in the one form that kernels are compiled for: aligned and read-only."""
     vector = np.ascontiguousarray(vector, dtype=np.float64)
     return read_only(vector if vector.flags.aligned else vector.copy())

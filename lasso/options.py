@@ -13,6 +13,16 @@ SPLITS = ("auto", "rows", "columns", "grid")
 RULES = ("min", "1se")
 MULTI_CLASS = ("multinomial", "ovr")
 SCORINGS = ("neg_log_loss", "accuracy", "roc_auc")
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "penalty": PENALTIES,
+    "solver": SOLVER_NAMES,
+    "split": SPLITS,
+    "rule": RULES,
+    "multi_class": MULTI_CLASS,
+    "scoring": SCORINGS,
+    **dict.fromkeys(("positive", "fit_intercept", "standardize"), (True, False)),
+}
+_REAL, _WHOLE = (float, int, Real), (int, Integral)  # the plain types are far quicker to test
 
 
 @dataclass(frozen=True)
@@ -48,10 +58,7 @@ class Options:
     same_c: bool = False  # whether a fold keeps C, as in scikit-learn, rather than alpha
 
     def __post_init__(self) -> None:
-        choices = {"penalty": PENALTIES, "solver": SOLVER_NAMES, "split": SPLITS, "rule": RULES}
-        choices |= {"multi_class": MULTI_CLASS, "scoring": SCORINGS}
-        switches = dict.fromkeys(("positive", "fit_intercept", "standardize"), (True, False))
-        for name, allowed in {**choices, **switches}.items():
+        for name, allowed in _CHOICES.items():
             require_choice(name, getattr(self, name), allowed)
         if self.alpha is not None:
             _require_number("alpha", self.alpha)
@@ -63,7 +70,7 @@ class Options:
             _require_count("staleness", self.staleness, least=0)
         if self.max_iter is not None:
             _require_count("max_iter", self.max_iter)
-        if isinstance(self.alphas, Real):
+        if isinstance(self.alphas, _REAL):
             _require_count("alphas", self.alphas)
         else:
             for alpha in _listed("alphas", self.alphas):
@@ -95,12 +102,12 @@ def _listed(name: str, values: Any) -> list[Any]:
 
 
 def _require_number(name: str, value: Any, least: float = 0, most: float = math.inf) -> None:
-    if not (isinstance(value, Real) and math.isfinite(value) and least <= float(value) <= most):
+    if not (isinstance(value, _REAL) and math.isfinite(value) and least <= float(value) <= most):
         bounds = f"between {least} and {most}" if most < math.inf else "finite and not negative"
         raise ValueError(f"{name} must be a number, {bounds}, not {value!r}")
 
 
 def _require_count(name: str, value: Any, least: int = 1) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
+    if not isinstance(value, _WHOLE) or int(value) < least:
         bound = "above 0" if least else "that is not negative"
         raise ValueError(f"{name} must be a whole number {bound}, not {value!r}")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 _lock = threading.Lock()
-_limit = ExitStack()
 _users = 0
+_counts_before: list[int] = []
 
 
 @contextmanager
@@ -19,7 +19,9 @@ def single_threaded_blas() -> Iterator[None]:
     global _users
     with _lock:
         if _users == 0:
-            _limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+            _counts_before[:] = [library.get_num_threads() for library in _libraries()]
+            for library in _libraries():
+                library.set_num_threads(1)
         _users += 1
     try:
         yield
@@ -27,12 +29,14 @@ def single_threaded_blas() -> Iterator[None]:
         with _lock:
             _users -= 1
             if _users == 0:
-                _limit.close()
+                for library, count in zip(_libraries(), _counts_before, strict=True):
+                    library.set_num_threads(count)
 
 
 @functools.cache
-def _libraries() -> Any:
+def _libraries() -> list[Any]:
+    """threadpoolctl's own `limit` describes every library each time, a tenth of a small fit."""
     import scipy.linalg  # noqa: F401  (its own BLAS must be loaded to be found)
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas").lib_controllers

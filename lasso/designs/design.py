@@ -157,13 +157,15 @@ class Design:
 
     def joint_moments(self, weights: Floats, target: Floats | None = None) -> Moments:
         """The moments of all stored columns and a target, reduced over blocks of rows."""
-        tiles = self.source.row_tiles
-        own = [
-            (weights[rows], None if target is None else target[rows]) for rows in self.source.rows
-        ]
-        gather = skel.map(_joint_moments, over=(tiles, Blocks(own)))
-        moments: Moments = skel.pipe(gather, skel.reduce(Moments.merge))(None)
-        self.require_finite(moments.scatter, tiles)
+        source = self.source
+        if isinstance(source, InMemory) and source.parts == 1:
+            moments = joint_moments(source.matrix, weights, target)
+        else:
+            own = [(weights[rows], None if target is None else target[rows]) for rows in source.rows]
+            gather = skel.map(_joint_moments, over=(source.row_tiles, Blocks(own)))
+            moments = skel.pipe(gather, skel.reduce(Moments.merge))(None)
+        if not np.isfinite(moments.scatter.diagonal()).all():
+            self.require_finite(moments.scatter, source.row_tiles)
         return moments
 
     def require_finite(self, result: Floats, tiles: Blocks | None = None) -> None:
@@ -173,8 +175,9 @@ class Design:
             raise DataError("X or y holds values whose squares are too large for a float")
 
     def _reduce(self, on_tile: Any, op: Any, item: Any) -> Any:
-        with self.runtime():
-            return skel.pipe(skel.map(on_tile, over=self.tiles), skel.reduce(op))(item)
+        if isinstance(self.source, InMemory) and self.source.parts == 1:
+            return on_tile(self.source.whole, item)
+        return skel.pipe(skel.map(on_tile, over=self.tiles), skel.reduce(op))(item)
 
     def _ordered(self, stored: Floats) -> Floats:
         return stored if self.order is None else stored[self.order]

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lasso.arrays import Floats, Indices, Matrix
-from lasso.compiled import TIGHT_LOOP, as_input, method, read_only
+from lasso.compiled import TIGHT_LOOP, as_input, method
+from skel import read_only
 from lasso.designs.storage import positions_of
 from skel.kernels import kernel, subkernel
 
@@ -84,19 +85,24 @@ def lines_of(matrix: Matrix) -> Lines:
     if not isinstance(matrix, np.ndarray):
         bounds = matrix.indptr.astype(np.intp)
         return Lines(bounds[:-1], bounds[1:], positions_of(matrix), read_only(matrix.data), length)
-    stride = length if matrix.flags.forc else matrix.strides[not by_rows] // matrix.itemsize
+    if matrix.flags.forc:
+        stride, values = length, matrix.ravel("K")
+    else:
+        stride = matrix.strides[not by_rows] // matrix.itemsize
+        extent = (count - 1) * stride + length if matrix.size else 0
+        values = np.lib.stride_tricks.as_strided(matrix, (extent,), (matrix.itemsize,))
     starts = np.arange(count) * stride
-    extent = (count - 1) * stride + length if matrix.size else 0
-    values = np.lib.stride_tricks.as_strided(matrix, (extent,), (matrix.itemsize,), writeable=False)
-    return Lines(starts, starts + length, None, values, length)
+    return Lines(starts, starts + length, None, read_only(values), length)
 
 
 def gather_columns(rows: Lines, columns: Indices) -> Lines:
     """Copy some columns out of dense rows."""
     gathered = np.empty((columns.size, rows.starts.size), rows.values.dtype)
-    order = np.argsort(columns)
+    order, starts = columns.argsort(), np.empty_like(columns)
     _gather(rows, columns[order], gathered)
-    return lines_of(gathered.T).take(np.argsort(order))
+    height = rows.starts.size
+    starts[order] = np.arange(0, gathered.size, height)
+    return Lines(starts, starts + height, None, read_only(gathered.ravel()), height)
 
 
 @subkernel(**TIGHT_LOOP, forceinline=True)

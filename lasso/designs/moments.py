@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import lapack
 
 from lasso.arrays import Floats, Matrix
@@ -30,9 +29,17 @@ class Moments(NamedTuple):
         weight = self.weight + other.weight
         share = other.weight / (weight or 1.0)
         apart = other.means - self.means
-        between = np.outer(apart, apart) if self.scatter.ndim == 2 else apart**2
         means = self.means + share * apart if self.weight else other.means
-        return Moments(weight, means, self.scatter + other.scatter + self.weight * share * between)
+        pull = self.weight * share * apart
+        scatter = apart * (pull[:, None] if self.scatter.ndim == 2 else pull)
+        scatter += self.scatter
+        scatter += other.scatter
+        return Moments(weight, means, scatter)
+
+    def mean_square(self, factors: Floats, shifts: Floats) -> Floats:
+        """The mean square over the rows of `row·factors + shift`, for each row of `factors`."""
+        variances = np.einsum("ij,ij->i", factors @ self.scatter, factors) / self.weight
+        return np.maximum(variances, 0) + (factors @ self.means + shifts) ** 2
 
     def per_weight(self) -> Moments:
         """The moments once the weights are made to add up to 1."""
@@ -42,7 +49,8 @@ class Moments(NamedTuple):
         """Each column's weighted sum of squares; exactly zero if centring leaves nothing."""
         own = self.scatter.diagonal() if self.scatter.ndim == 2 else self.scatter
         offset = self.weight * self.means**2
-        return np.where(own > CONSTANT**2 * offset, own, 0.0) + (0.0 if centred else offset)
+        own = np.where(own > CONSTANT**2 * offset, own, 0.0)
+        return own if centred else own + offset
 
     def unit_scales(self) -> Floats:
         """The factors that give each column a variance of 1, or leave a constant one as it is."""
@@ -81,16 +89,24 @@ def column_moments(matrix: Matrix, weights: Floats) -> Moments:
 
 def joint_moments(matrix: Matrix, weights: Floats, target: Floats | None = None) -> Moments:
     """Moments with the whole scatter matrix, and `target`, if any, as one more column."""
-    extra = np.empty((0, weights.size)) if target is None else target[None]
-    weight, width = float(weights.sum()), matrix.shape[1] + len(extra)
+    weight, width = float(weights.sum()), matrix.shape[1] + (target is not None)
     if weight == 0:
         return Moments(0.0, np.zeros(width), np.zeros((width, width)))
-    products = sparse_products if sparse.issparse(matrix) else dense_products
-    with np.errstate(invalid="ignore", over="ignore"):  # the caller looks for such values
-        origin, sums, scatter = products(matrix, weights, extra)
-        offsets = sums / weight
-        scatter -= np.outer(sums, offsets)
-        return Moments(weight, origin + offsets, scatter)
+    products = dense_products if isinstance(matrix, np.ndarray) else sparse_products
+    means, sums, lower = products(matrix, weights, weights if target is None else target)
+    scatter = np.empty((width, width))
+    _centre(lower, sums, weight, means, scatter)
+    return Moments(weight, means[:width], scatter)
+
+
+@kernel(**TIGHT_LOOP)
+def _centre(lower: Floats, sums: Floats, weight: float, origin: Floats, scatter: Floats) -> None:
+    """Move `origin` to the means, and fill both triangles of `scatter` with products about it."""
+    for i in range(scatter.shape[0]):
+        offset = sums[i] / weight
+        origin[i] += offset
+        for j in range(i + 1):
+            scatter[i, j] = scatter[j, i] = lower[i, j] - offset * sums[j]
 
 
 @kernel(**TIGHT_LOOP)

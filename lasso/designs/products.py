@@ -1,8 +1,8 @@
 """Weighted products of all pairs of columns, about an origin: the heavy part of a Gram matrix.
 
-Both functions return the origin, the weighted sums of the columns less the origin, and their
-products. The origin is one of the rows, lest large means swamp the deviations. `extra` holds any
-further columns, such as the target, as rows.
+Both functions return the origin, the weighted sums of the columns less the origin, and the lower
+triangle of their products. The origin is one of the rows, lest large means swamp the deviations.
+The target is one more column, the last.
 """
 
 from __future__ import annotations
@@ -23,34 +23,30 @@ _BLOCK = 4, 3  # as many sums as the vector registers hold
 class _Source(NamedTuple):
     lines: Lines
     by_rows: bool
-    extra: Floats
+    target: Floats
     weights: Floats
 
 
-def dense_products(matrix: Matrix, weights: Floats, extra: Floats) -> tuple[Floats, Floats, Floats]:
-    first = weights.argmax()
-    origin = np.append(matrix[first], extra[:, first])
-    width, padded = origin.size, origin.size + 2 * max(_BLOCK)
-    chunk, roots = np.split(_aligned_zeros(padded + 1, _CHUNK_ROWS), [padded])
-    sums, gram = np.zeros(width), np.zeros((padded, padded))
-    source = _Source(lines_of(matrix), lies_by_rows(matrix), as_input(extra), as_input(weights))
-    _add_dense(source, np.flatnonzero(weights > 0), origin, roots[0], chunk, sums, gram)
-    return origin, sums, _mirrored(gram[:width, :width])
+def dense_products(matrix: Matrix, weights: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
+    first, p = weights.argmax(), matrix.shape[1]
+    origin, sums, padded = np.empty(p + 1), np.zeros(p + 1), p + 2 * max(_BLOCK)
+    origin[:p], origin[p] = matrix[first], target[first]
+    chunk, gram = _aligned_zeros(padded, _CHUNK_ROWS), np.zeros((padded, padded))
+    source = _Source(lines_of(matrix), lies_by_rows(matrix), as_input(target), as_input(weights))
+    _add_dense(source, (weights > 0).nonzero()[0], origin, chunk, sums, gram)
+    return origin, sums, gram
 
 
-def sparse_products(
-    matrix: Matrix, weights: Floats, extra: Floats
-) -> tuple[Floats, Floats, Floats]:
+def sparse_products(matrix: Matrix, weights: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
     matrix, first = matrix.tocsr(), weights.argmax()
     (n, p), counts = matrix.shape, np.zeros(matrix.shape[1], np.intp)
     np.add.at(counts, matrix.indices, 1)
+    origin, own = np.append(np.zeros(p), target[first]), slice(*matrix.indptr[first : first + 2])
     # Only a column without zeros can have a large mean, and only such a one can be shifted.
-    origin = np.append(np.where(counts == n, matrix[[first]].toarray()[0], 0), extra[:, first])
-    extra = extra - origin[p:, None]
-    sums, gram = np.zeros(origin.size), np.zeros((origin.size, origin.size))
-    _add_sparse(lines_of(matrix), as_input(extra), as_input(weights), origin, sums, gram)
-    sums[p:], gram[p:, p:] = extra @ weights, (extra * weights) @ extra.T
-    return origin, sums, _mirrored(gram)
+    origin[matrix.indices[own]] = matrix.data[own] * (counts[matrix.indices[own]] == n)
+    sums, gram = np.zeros(p + 1), np.zeros((p + 1, p + 1))
+    _add_sparse(lines_of(matrix), as_input(target), as_input(weights), origin, sums, gram)
+    return origin, sums, gram
 
 
 def _aligned_zeros(height: int, width: int) -> Floats:
@@ -59,57 +55,54 @@ def _aligned_zeros(height: int, width: int) -> Floats:
     return spare[-spare.ctypes.data % 64 // 8 :][: height * width].reshape(height, width)
 
 
-def _mirrored(lower: Floats) -> Floats:
-    return np.where(np.tri(len(lower), dtype=bool), lower, lower.T)
-
-
 @kernel(**TIGHT_LOOP)
 def _add_dense(
-    source: _Source,
-    rows: Indices,
-    origin: Floats,
-    roots: Floats,
-    chunk: Floats,
-    sums: Floats,
-    gram: Floats,
+    source: _Source, rows: Indices, origin: Floats, chunk: Floats, sums: Floats, gram: Floats
 ) -> None:
     """Shift and weight a few of `rows` at a time, in a buffer that stays in the cache."""
+    p, roots, target = origin.size - 1, chunk[-1], chunk[-2]
     for top in range(0, rows.size, roots.size):
         some = rows[top : top + roots.size]
-        _fill(source, some, origin.size, chunk)
         for k in range(some.size):
-            roots[k] = np.sqrt(source.weights[some[k]])
-        for j in range(origin.size):
-            row, shift, total = chunk[j], origin[j], 0.0
+            roots[k] = np.sqrt(source.weights[np.uint64(some[k])])
+            target[k] = source.target[np.uint64(some[k])]
+        if source.by_rows:
+            _transpose(source.lines, some, chunk)
+        for j in range(p, -1, -1):
+            row, shift, total, with_target = chunk[j] if j < p else target, origin[j], 0.0, 0.0
+            if j < p and not source.by_rows:
+                _take(source.lines, j, some, row)
             for k in range(some.size):
                 row[k] = roots[k] * (row[k] - shift)
+            for k in range(some.size):
                 total += roots[k] * row[k]
+                with_target += target[k] * row[k]
             sums[j] += total
-        for i in range(0, origin.size, _BLOCK[0]):
-            for j in range(0, min(i + _BLOCK[0], origin.size), _BLOCK[1]):
+            gram[-1, j] += with_target  # out of the way of the blocks
+        for i in range(0, p, _BLOCK[0]):
+            for j in range(0, min(i + _BLOCK[0], p), _BLOCK[1]):
                 _add_block(chunk, some.size, i, j, gram)
+    for j in range(p + 1):
+        gram[p, j] = gram[-1, j]
 
 
 @subkernel(**TIGHT_LOOP)
-def _fill(source: _Source, rows: Indices, width: int, chunk: Floats) -> None:
-    """Copy each column of some rising `rows` into a row of `chunk`."""
-    lines, by_rows, extra, _ = source
-    p, is_run = width - extra.shape[0], rows[-1] - rows[0] == rows.size - 1
-    for j in range(p, width):
-        for k in range(rows.size):
-            chunk[j, k] = extra[j - p, rows[k]]
-    if by_rows:
-        for first in range(0, rows.size, 16):  # fills whole cache lines
-            some = rows[first : first + 16]
-            for j in range(p):
-                row = chunk[j, first:]
-                for k in range(some.size):
-                    row[k] = lines.entry_at(lines.starts[np.uint64(some[k])], j)[1]
-        return
-    for j in range(p):
-        row, start, top = chunk[j], lines.starts[j], rows[0]
-        for k in range(rows.size):
-            row[k] = lines.entry_at(start, top + k if is_run else rows[k])[1]
+def _transpose(rows: Lines, chosen: Indices, chunk: Floats) -> None:
+    """Copy each column of the `chosen` rows into a row of `chunk`."""
+    for first in range(0, chosen.size, 16):  # fills whole cache lines
+        some = chosen[first : first + 16]
+        for j in range(rows.length):
+            row = chunk[j, first:]
+            for k in range(some.size):
+                row[k] = rows.entry_at(rows.starts[np.uint64(some[k])], j)[1]
+
+
+@subkernel(**TIGHT_LOOP)
+def _take(columns: Lines, j: int, rows: Indices, taken: Floats) -> None:
+    """Copy some rising `rows` of column `j`."""
+    start, top, is_run = columns.starts[j], rows[0], rows[-1] - rows[0] == rows.size - 1
+    for k in range(rows.size):
+        taken[k] = columns.entry_at(start, top + k if is_run else rows[k])[1]
 
 
 @subkernel(**TIGHT_LOOP, forceinline=True)
@@ -131,16 +124,18 @@ def _add_block(chunk: Floats, height: int, i: int, j: int, gram: Floats) -> None
 
 @kernel(**TIGHT_LOOP)
 def _add_sparse(
-    rows: Lines, extra: Floats, weights: Floats, origin: Floats, sums: Floats, gram: Floats
+    rows: Lines, target: Floats, weights: Floats, origin: Floats, sums: Floats, gram: Floats
 ) -> None:
+    p = rows.length
     for i in range(weights.size):
-        start, count = rows.extent(i)
+        (start, count), y = rows.extent(i), target[i] - origin[p]
+        sums[p] += weights[i] * y
+        gram[p, p] += weights[i] * y * y
         for k in range(count if weights[i] > 0 else 0):
             j, value = rows.entry_at(start, k)
             weighted = weights[i] * (value - origin[j])
             sums[j] += weighted
+            gram[p, j] += weighted * y
             for earlier in range(k + 1):
                 other, value = rows.entry_at(start, earlier)
                 gram[j, other] += weighted * (value - origin[other])
-            for e in range(extra.shape[0]):
-                gram[rows.length + e, j] += weighted * extra[e, i]

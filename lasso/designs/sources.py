@@ -11,7 +11,7 @@ from scipy import sparse
 
 import skel
 from lasso.arrays import Indices, Matrix
-from lasso.designs.lines import Lines, gather_columns, lies_by_rows, lines_of
+from lasso.designs.lines import Lines, gather_columns, lines_of
 from lasso.designs.storage import as_matrix
 from lasso.designs.tiles import Tile, within
 from skel import Blocks
@@ -65,7 +65,14 @@ class InMemory:
         return InMemory, (self.matrix, "auto", 1)  # it travels only to be used by one worker
 
     @cached_property
+    def whole(self) -> Tile:
+        """All of it, by columns if it is sparse."""
+        return Tile(self._by_columns, slice(0, self.shape[0]), slice(0, self.shape[1]))
+
+    @cached_property
     def tiles(self) -> Blocks:
+        if self.parts == 1:
+            return Blocks([self.whole])
         if self.split == "rows":
             return self.row_tiles
         down = 2 if self.split == "grid" else 1
@@ -83,17 +90,12 @@ class InMemory:
         return self._by_columns[:, columns]
 
     def lines(self, columns: Indices) -> Lines:
-        if lies_by_rows(self._by_columns):
-            return gather_columns(self._lines, columns)
-        return self._lines.take(columns)
+        whole = self.whole
+        return gather_columns(whole.lines, columns) if whole.by_rows else whole.lines.take(columns)
 
     @cached_property
     def _by_columns(self) -> Matrix:
         return self.matrix.tocsc() if self.is_sparse else self.matrix
-
-    @cached_property
-    def _lines(self) -> Lines:
-        return lines_of(self._by_columns)
 
 
 class OnWorkers:

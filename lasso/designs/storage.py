@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lasso.arrays import Indices, Matrix
-from lasso.compiled import TIGHT_LOOP, read_only
+from lasso.compiled import TIGHT_LOOP
+from skel import read_only
 from skel.kernels import kernel
 
 MAX_SPARSE_INDEX = np.iinfo(np.int32).max

@@ -93,7 +93,7 @@ def _fold_moments(
         trained = [after[0], *map(Moments.merge, before[:-1], after[1:]), before[-1]]
     else:
         trained = measure.run(trains)
-    return whole, [(a.per_weight(), b.per_weight()) for a, b in zip(trained, tested, strict=True)]
+    return whole, [(a.per_weight(), b) for a, b in zip(trained, tested, strict=True)]
 
 
 def _moments_of(rows: Indices, data: Dataset) -> Moments:
@@ -135,16 +135,14 @@ def _tester(data: Dataset, trial: _Trial) -> tuple[Callable[..., Floats], int]:
         scores = design.scores(coefs.reshape(-1, n_terms), test).reshape(-1, *coefs.shape[:-1])
         return errors(y, weights / weights.sum(), scores + intercepts, options)
 
-    def on_equivalent_rows(coefs: Floats, intercepts: Floats) -> Floats:
-        scores = rows[:, :-1] @ coefs.T
-        scores[-1] += intercepts  # the last row holds the means, and the others deviations
-        return errors(rows[:, -1], np.ones(len(rows)), scores, options)
+    def from_moments(coefs: Floats, intercepts: Floats) -> Floats:
+        return moments.mean_square(np.column_stack([coefs, -np.ones(len(coefs))]), intercepts)
 
     if trial.moments is None:
         y, weights = data.y[test], data.test_weights[test]
         return on_test_rows, test.size
-    rows = trial.moments[1].equivalent_rows(centred=False)
-    return on_equivalent_rows, len(rows)
+    moments = trial.moments[1]
+    return from_moments, n_terms
 
 
 def _splits(data: Dataset, options: Options) -> list[tuple[Indices, Indices]]:

@@ -30,6 +30,7 @@ def fit_model(
     if options.alpha is None:
         validation, fitter = cross_validate(data, options, progress)
         alpha = float(validation.alphas[validation.choose(options.rule)])
+        options = replace(fitter.options, alpha=alpha)
     else:
         fitter, alpha = fitter_for(data, options), options.alpha
     if start is not None:
@@ -39,7 +40,7 @@ def fit_model(
     return LinearModel(
         data.features,
         data.target,
-        replace(fitter.options, alpha=alpha),
+        options,
         solution.coef(n_terms),
         solution.intercept,
         solution.gap,

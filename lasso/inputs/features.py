@@ -40,7 +40,7 @@ class Features:
 
     @classmethod
     def plain(cls, n_columns: int, schema: Schema = (), fills: Floats | None = None) -> Features:
-        return cls(np.arange(n_columns), np.broadcast_to(VALUE, n_columns), schema, fills)
+        return cls(np.arange(n_columns), np.full(n_columns, VALUE), schema, fills)
 
     @classmethod
     def of_totals(cls, schema: Schema, totals: list[Floats]) -> Features:

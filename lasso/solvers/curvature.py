@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from lasso import penalties
 from lasso.arrays import Floats, Indices
-from lasso.compiled import TIGHT_LOOP, as_input, method, read_only
+from lasso.compiled import TIGHT_LOOP, as_input, method
+from skel import read_only
 from lasso.designs.lines import Lines
 from lasso.designs.moments import CONSTANT
 from skel.kernels import kernel, subkernel
@@ -64,7 +65,7 @@ class Curvature(NamedTuple):
 def pack(columns: Lines, scales: Floats, row_curvature: Floats, centred: bool) -> Curvature:
     """Copy `columns`, each times its scale, into one run of memory."""
     counts = columns.stops - columns.starts
-    stops = np.cumsum(counts)
+    stops = counts.cumsum()
     starts, size, positions = stops - counts, int(stops[-1]), columns.positions
     if positions is not None and 2 * size > positions.size:  # a copy would add little but bulk
         starts, stops, size = columns.starts, columns.stops, positions.size
@@ -72,7 +73,7 @@ def pack(columns: Lines, scales: Floats, row_curvature: Floats, centred: bool) -
         positions = np.empty(size, np.uint32)
         _copy_positions(columns, starts, positions)
         positions = read_only(positions)
-    values, means, diagonal = np.empty(size, np.float32), *np.empty((2, counts.size))
+    values, means, diagonal = np.empty(size, np.float32), np.empty(counts.size), np.empty(counts.size)
     roots = np.sqrt(row_curvature)
     _pack(columns, as_input(scales), roots, bool(centred), starts, values, means, diagonal)
     if not np.isfinite(diagonal).all():

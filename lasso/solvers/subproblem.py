@@ -15,6 +15,7 @@ from lasso.solvers.polish import polish
 _MOST_SWEEPS = 5000
 _LONG_COLUMN = 256  # entries from which reading sparse columns out of order costs little
 _ROUGH, _FINE = 0.1, 1e-3  # accuracies for a set that is still changing, and for one that is not
+_FINEST = 1e-6  # for one that holds every group; single precision allows little more
 _SMALL_GRAM = 300  # columns whose Gram matrix nobody will notice in memory
 
 
@@ -42,7 +43,7 @@ class Subproblem:
 
     def lacks(self, groups: Indices) -> float:
         """The share of `groups` that this does not hold."""
-        return 1 - float(self._holds[groups].mean()) if groups.size else 0.0
+        return np.count_nonzero(~self._holds[groups]) / max(groups.size, 1)
 
     def improve(self, problem: Problem, point: Point, need: float, churn: float) -> Point:
         """Step towards the optimum.
@@ -72,7 +73,7 @@ class Subproblem:
     def _pack(
         self, problem: Problem, penalty: Penalty, row_curvature: Floats
     ) -> tuple[Curvature, Floats]:
-        if self._packed is None or not np.array_equal(self._packed[0], row_curvature):
+        if self._packed is None or (self._packed[0] != row_curvature).any():
             self._packed = None
             curvature = pack(self.columns, self.scales, row_curvature, problem.fit_intercept)
             excess = self._excess[self.groups]
@@ -94,7 +95,8 @@ class Subproblem:
         if size > _SMALL_GRAM and 4 * size**2 > design.n_stored:  # it would outweigh the data
             newton *= 4
         most = int(min(20 + newton / sweep, _MOST_SWEEPS))
-        enough = max(min(3 * churn, _ROUGH), _FINE, 0.5 * need)
+        finest = _FINEST if self.groups.size == self._holds.size else _FINE
+        enough = max(min(3 * churn, _ROUGH), finest, 0.5 * need)
         least = min(int(0.5 * one_round / sweep), most // 2)
         return Effort(enough, least, max(0.03 * need, 1e-8), most)
 
@@ -113,7 +115,7 @@ class Subproblem:
         before = point.loss + penalty.value(anchor)
         change = self.columns.combine((w - anchor) * self.scales)
         for _ in range(30):
-            whole = np.zeros_like(point.w)
+            whole = np.zeros(point.w.size)
             whole[self.members] = w
             moved = problem.point(whole, point.scores + change, point.intercept)
             if moved.loss + penalty.value(w) <= before + 1e-11 * problem.origin.loss:

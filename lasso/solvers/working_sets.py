@@ -16,6 +16,7 @@ from skel import Again, loop, map, pipe, reduce
 _NEAR = 0.95  # a group at zero is a candidate once its pull is this near to moving it
 _LEAST_COLUMNS, _LEAST_GROUPS = 700, 10  # the candidates admitted in a round, if few are active,
 _LEAST_SHARES = 0.02, 0.15  # as a share of all: they should cost about as much as a pass
+_ALL_AT_ONCE = 60_000  # stored entries up to which choosing costs more than it saves
 
 
 class WorkingSets:
@@ -47,7 +48,7 @@ class WorkingSets:
     def _improve(self, problem: Problem, point: Point, monitor: Monitor) -> Point:
         monitor.iterations += 1
         groups, held = self._choose(problem, monitor.pulls), self._subproblem
-        churn = held.lacks(groups[monitor.pulls[groups] > 1]) if held else 1.0
+        churn = held.lacks(groups[monitor.pulls[groups] > 1]) if held else float(groups.size < monitor.pulls.size)
         if held is None or not held.suits(groups):
             held = self._subproblem = None  # frees its columns first
             held = self._subproblem = self._cut_down(problem, self._shuffle(groups))
@@ -58,12 +59,15 @@ class WorkingSets:
 
     def _choose(self, problem: Problem, pulls: Floats) -> Indices:
         """The active groups, and at most as many again of those that are pulled hardest."""
-        if problem.design.is_small:
+        if problem.design.n_stored <= _ALL_AT_ONCE:
             return np.arange(pulls.size)
-        groups = np.flatnonzero(pulls > _NEAR)
+        groups = (pulls > _NEAR).nonzero()[0]
         n_active = int(np.count_nonzero(np.isinf(pulls[groups])))
-        least = pulls.size * np.clip(_LEAST_COLUMNS / problem.design.shape[1], *_LEAST_SHARES)
+        fewest, most = _LEAST_SHARES
+        least = pulls.size * min(max(_LEAST_COLUMNS / problem.design.shape[1], fewest), most)
         room = n_active + max(n_active, int(least), _LEAST_GROUPS)
         if groups.size > room:
-            groups = groups[np.argpartition(-pulls[groups], room)[:room]]
+            groups = groups[(-pulls[groups]).argpartition(room)[:room]]
         return groups if groups.size else np.zeros(1, np.intp)
+
+

@@ -161,7 +161,9 @@ class Design:
         if isinstance(source, InMemory) and source.parts == 1:
             moments = joint_moments(source.matrix, weights, target)
         else:
-            own = [(weights[rows], None if target is None else target[rows]) for rows in source.rows]
+            own = [
+                (weights[rows], None if target is None else target[rows]) for rows in source.rows
+            ]
             gather = skel.map(_joint_moments, over=(source.row_tiles, Blocks(own)))
             moments = skel.pipe(gather, skel.reduce(Moments.merge))(None)
         if not np.isfinite(moments.scatter.diagonal()).all():

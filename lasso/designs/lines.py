@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from lasso.arrays import Floats, Indices, Matrix
 from lasso.compiled import TIGHT_LOOP, as_input, method
-from skel import read_only
 from lasso.designs.storage import positions_of
+from skel import read_only
 from skel.kernels import kernel, subkernel
 
 

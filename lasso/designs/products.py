@@ -27,7 +27,9 @@ class _Source(NamedTuple):
     weights: Floats
 
 
-def dense_products(matrix: Matrix, weights: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
+def dense_products(
+    matrix: Matrix, weights: Floats, target: Floats
+) -> tuple[Floats, Floats, Floats]:
     first, p = weights.argmax(), matrix.shape[1]
     origin, sums, padded = np.empty(p + 1), np.zeros(p + 1), p + 2 * max(_BLOCK)
     origin[:p], origin[p] = matrix[first], target[first]
@@ -37,7 +39,9 @@ def dense_products(matrix: Matrix, weights: Floats, target: Floats) -> tuple[Flo
     return origin, sums, gram
 
 
-def sparse_products(matrix: Matrix, weights: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
+def sparse_products(
+    matrix: Matrix, weights: Floats, target: Floats
+) -> tuple[Floats, Floats, Floats]:
     matrix, first = matrix.tocsr(), weights.argmax()
     (n, p), counts = matrix.shape, np.zeros(matrix.shape[1], np.intp)
     np.add.at(counts, matrix.indices, 1)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from lasso import penalties
 from lasso.arrays import Floats, Indices
 from lasso.compiled import TIGHT_LOOP, as_input, method
-from skel import read_only
 from lasso.designs.lines import Lines
 from lasso.designs.moments import CONSTANT
+from skel import read_only
 from skel.kernels import kernel, subkernel
 
 _POWER_ITERATIONS = 3
@@ -73,7 +73,11 @@ def pack(columns: Lines, scales: Floats, row_curvature: Floats, centred: bool) -
         positions = np.empty(size, np.uint32)
         _copy_positions(columns, starts, positions)
         positions = read_only(positions)
-    values, means, diagonal = np.empty(size, np.float32), np.empty(counts.size), np.empty(counts.size)
+    values, means, diagonal = (
+        np.empty(size, np.float32),
+        np.empty(counts.size),
+        np.empty(counts.size),
+    )
     roots = np.sqrt(row_curvature)
     _pack(columns, as_input(scales), roots, bool(centred), starts, values, means, diagonal)
     if not np.isfinite(diagonal).all():

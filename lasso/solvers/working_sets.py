@@ -48,7 +48,11 @@ class WorkingSets:
     def _improve(self, problem: Problem, point: Point, monitor: Monitor) -> Point:
         monitor.iterations += 1
         groups, held = self._choose(problem, monitor.pulls), self._subproblem
-        churn = held.lacks(groups[monitor.pulls[groups] > 1]) if held else float(groups.size < monitor.pulls.size)
+        churn = (
+            held.lacks(groups[monitor.pulls[groups] > 1])
+            if held
+            else float(groups.size < monitor.pulls.size)
+        )
         if held is None or not held.suits(groups):
             held = self._subproblem = None  # frees its columns first
             held = self._subproblem = self._cut_down(problem, self._shuffle(groups))
@@ -69,5 +73,3 @@ class WorkingSets:
         if groups.size > room:
             groups = groups[(-pulls[groups]).argpartition(room)[:room]]
         return groups if groups.size else np.zeros(1, np.intp)
-
-

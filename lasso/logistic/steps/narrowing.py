@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lasso.arrays import Indices, Mask
-from lasso.compiled import TIGHT_LOOP, read_only
+from lasso.compiled import TIGHT_LOOP
 from lasso.designs import Tile
 from lasso.designs.lines import Lines
 from lasso.logistic.objective import Objective
-from skel import Blocks
+from skel import Blocks, read_only
 from skel.kernels import kernel
 
 

@@ -111,12 +111,13 @@ class Design:
         if self.order is None:
             return values
         stored = np.empty_like(values)
-        stored[..., self.order] = values
+        stored[self.order] = values
         return stored
 
     def to_coef(self, w: Floats) -> Floats:
-        """The coefficients of the stored columns that give the same product."""
-        return self.as_stored(w) if self.scales is None else self.as_stored(w) * self.scales
+        """The stored columns' coefficients that give the same product as `w`, or each row of it."""
+        stored = self.as_stored(w.T).T
+        return stored if self.scales is None else stored * self.scales
 
     def from_coef(self, coef: Floats) -> Floats:
         return self._ordered(coef if self.scales is None else coef / self.scales)

@@ -13,6 +13,8 @@ from lasso.designs.storage import positions_of
 from skel import read_only
 from skel.kernels import kernel, subkernel
 
+_GATHER_ROWS = 64  # few enough to stay in the cache while each column takes its entry
+
 
 class Lines(NamedTuple):
     """Line `j` holds `values[starts[j]:stops[j]]`, at those `positions` or, if dense, in order."""
@@ -127,7 +129,9 @@ def _combine(lines: Lines, factors: Floats, skip_zeros: bool, total: Floats) -> 
 
 @kernel(**TIGHT_LOOP)
 def _gather(rows: Lines, columns: Indices, gathered: NDArray[np.floating]) -> None:
-    for top in range(0, rows.starts.size, 16):  # fills whole cache lines
+    for top in range(0, rows.starts.size, _GATHER_ROWS):
+        starts = rows.starts[top : top + _GATHER_ROWS]
         for j in range(columns.size):
-            for i in range(top, min(top + 16, rows.starts.size)):
-                gathered[j, i] = rows.entry_at(rows.starts[i], columns[j])[1]
+            column, run = columns[j], gathered[j, top:]
+            for i in range(starts.size):
+                run[i] = rows.entry_at(starts[i], column)[1]

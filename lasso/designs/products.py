@@ -18,6 +18,7 @@ from skel.kernels import kernel, subkernel
 
 _CHUNK_ROWS = 392  # enough to amortise a block's sums; no multiple of the cache's stride
 _BLOCK = 4, 3  # as many sums as the vector registers hold
+_PANEL = 108  # columns of a chunk that fit the second-level cache; whole blocks either way
 
 
 class _Source(NamedTuple):
@@ -83,9 +84,10 @@ def _add_dense(
                 with_target += target[k] * row[k]
             sums[j] += total
             gram[-1, j] += with_target  # out of the way of the blocks
-        for i in range(0, p, _BLOCK[0]):
-            for j in range(0, min(i + _BLOCK[0], p), _BLOCK[1]):
-                _add_block(chunk, some.size, i, j, gram)
+        for left in range(0, p, _PANEL):
+            for i in range(left, p, _BLOCK[0]):
+                for j in range(left, min(i + _BLOCK[0], left + _PANEL, p), _BLOCK[1]):
+                    _add_block(chunk, some.size, i, j, gram)
     for j in range(p + 1):
         gram[p, j] = gram[-1, j]
 
@@ -93,12 +95,10 @@ def _add_dense(
 @subkernel(**TIGHT_LOOP)
 def _transpose(rows: Lines, chosen: Indices, chunk: Floats) -> None:
     """Copy each column of the `chosen` rows into a row of `chunk`."""
-    for first in range(0, chosen.size, 16):  # fills whole cache lines
-        some = chosen[first : first + 16]
+    for k in range(chosen.size):
+        start = rows.starts[chosen[k]]
         for j in range(rows.length):
-            row = chunk[j, first:]
-            for k in range(some.size):
-                row[k] = rows.entry_at(rows.starts[np.uint64(some[k])], j)[1]
+            chunk[j, k] = rows.entry_at(start, j)[1]
 
 
 @subkernel(**TIGHT_LOOP)

@@ -40,8 +40,8 @@ class Monitor:
         dual, correlations = self._project(point)
         gap, audit = self._gap(point, dual, correlations)
         if self._is_stuck:
-            dual, correlations = self._project.settled(point) or (dual, correlations)
             noise = self._rounding(point)
+            dual, correlations = self._project.settled(point, noise / 2) or (dual, correlations)
             allowed = self._gap(point, dual, correlations - correlations.clip(-noise, noise))
             gap, audit = allowed if allowed[0] < gap else (gap, audit)
         value, self.pulls = audit.value, audit.pulls

@@ -43,11 +43,12 @@ class Projection:
             dual = point.residual - self._response(columns, curvature, step)
             correlations = design.correlate(dual)
 
-    def settled(self, point: Point) -> tuple[Floats, Floats] | None:
+    def settled(self, point: Point, noise: Floats) -> tuple[Floats, Floats] | None:
         """The residual after a Newton step on all that is not zero, and its correlations.
 
         Where columns share a huge mean, the last bit of a coefficient moves the correlations by
         more than `tol` allows. This step is taken in the residual, which has the bits for it.
+        It does not chase the `noise` in each correlation.
         """
         assert point.correlations is not None
         design, penalty = self.problem.design, self.problem.penalty
@@ -61,7 +62,8 @@ class Projection:
         hessian -= np.outer(spokes, spokes) * (group_of == group_of[:, None])
         inverse, dual, correlations = damped_inverse(hessian), point.residual, point.correlations
         for _ in range(2):  # the second step mends the rounding of the first
-            step = inverse @ (correlations[columns] - gradient)
+            excess = correlations[columns] - gradient
+            step = inverse @ (excess - excess.clip(-noise[columns], noise[columns]))
             gradient += stiffness * step - spokes * np.bincount(group_of, spokes * step)[group_of]
             dual = dual - self._response(columns, curvature, step)
             correlations = design.correlate(dual)

@@ -16,6 +16,7 @@ _MOST_SWEEPS = 5000
 _LONG_COLUMN = 256  # entries from which reading sparse columns out of order costs little
 _ROUGH, _FINE = 0.1, 1e-3  # accuracies for a set that is still changing, and for one that is not
 _FINEST = 1e-6  # for one that holds every group; single precision allows little more
+_MAY_LACK = 0.02  # of the groups that are near to moving
 _SMALL_GRAM = 300  # columns whose Gram matrix nobody will notice in memory
 
 
@@ -38,8 +39,8 @@ class Subproblem:
         self._steps = 0
 
     def suits(self, groups: Indices) -> bool:
-        """Whether this holds all of `groups`, and not many more."""
-        return 3 * self.groups.size <= 4 * groups.size and bool(self._holds[groups].all())
+        """Whether this is not much larger than `groups`, and holds nearly all of them."""
+        return 3 * self.groups.size <= 4 * groups.size and self.lacks(groups) < _MAY_LACK
 
     def lacks(self, groups: Indices) -> float:
         """The share of `groups` that this does not hold."""

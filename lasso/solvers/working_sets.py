@@ -16,6 +16,7 @@ from skel import Again, loop, map, pipe, reduce
 _NEAR = 0.95  # a group at zero is a candidate once its pull is this near to moving it
 _LEAST_COLUMNS, _LEAST_GROUPS = 700, 10  # the candidates admitted in a round, if few are active,
 _LEAST_SHARES = 0.02, 0.15  # as a share of all: they should cost about as much as a pass
+_FILLED = 0.8  # a working set with this share active was far too small
 _ALL_AT_ONCE = 60_000  # stored entries up to which choosing costs more than it saves
 
 
@@ -53,7 +54,7 @@ class WorkingSets:
             if held
             else float(groups.size < monitor.pulls.size)
         )
-        if held is None or not held.suits(groups):
+        if held is None or churn > 0 or not held.suits(groups):
             held = self._subproblem = None  # frees its columns first
             held = self._subproblem = self._cut_down(problem, self._shuffle(groups))
         return held.improve(problem, point, monitor.need, churn)
@@ -70,6 +71,9 @@ class WorkingSets:
         fewest, most = _LEAST_SHARES
         least = pulls.size * min(max(_LEAST_COLUMNS / problem.design.shape[1], fewest), most)
         room = n_active + max(n_active, int(least), _LEAST_GROUPS)
+        if self._subproblem and n_active > _FILLED * self._subproblem.groups.size:
+            n, p = problem.design.shape  # while there are rows to spare, more will be needed
+            room = max(room, min(4 * n_active, pulls.size * n // (2 * p)))
         if groups.size > room:
             groups = groups[(-pulls[groups]).argpartition(room)[:room]]
         return groups if groups.size else np.zeros(1, np.intp)

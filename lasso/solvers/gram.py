@@ -51,15 +51,16 @@ class Gram(NamedTuple):
         diagonal, n_groups = self.matrix.diagonal(), penalty.weights.size
         if n_groups == diagonal.size:
             return diagonal.copy()
-        group_of, bounds = penalty.norm.spread(np.arange(n_groups)), np.zeros(n_groups)
+        group_of = penalty.norm.spread(np.arange(n_groups))
+        starts = np.flatnonzero(np.diff(group_of, prepend=-1))
+        largest = np.maximum.reduceat(diagonal, starts)
         own = self.matrix * (group_of == group_of[:, None])
-        direction = np.cos(np.arange(diagonal.size) ** 2.0)
+        own /= np.maximum(largest, 1e-300)[group_of]
+        response = np.cos(np.arange(diagonal.size) ** 2.0)
         for _ in range(_POWER_ITERATIONS):
-            direction /= np.maximum(_largest(np.abs(direction), group_of), 1e-300)[group_of]
-            before, direction = direction, own @ direction
-            bounds = np.bincount(group_of, before * direction)
-            bounds /= np.maximum(np.bincount(group_of, before**2), 1e-300)
-        return np.maximum(bounds, _largest(diagonal, group_of))
+            direction, response = response, own @ response
+        before, after = (np.add.reduceat(v * v, starts) for v in (direction, response))
+        return largest * np.maximum(np.sqrt(after / np.maximum(before, 1e-300)), 1.0)
 
 
 class Fits(NamedTuple):
@@ -89,10 +90,6 @@ def minimise(
     fits.coefs[0] = start
     _walk(quadratic, loss, alphas, tol, most_rounds, fits, np.empty((2, size), np.intp), *room)
     return fits
-
-
-def _largest(values: Floats, group_of: Indices) -> Floats:
-    return np.maximum.reduceat(values, np.flatnonzero(np.diff(group_of, prepend=-1)))
 
 
 @kernel(**TIGHT_LOOP)

@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lasso.arrays import Floats
-from lasso.compiled import TIGHT_LOOP, read_only
+from lasso.compiled import TIGHT_LOOP
 from lasso.designs import Tile
 from lasso.logistic.kernels.chunks import Reals, Rows, backward, forward, rows_of, width_of
 from lasso.logistic.kernels.lanes import Lanes, zeros
 from lasso.logistic.kernels.links import sigmoids, softmax
+from skel import read_only
 from skel.kernels import kernel
 
 

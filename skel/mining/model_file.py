@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 from collections.abc import Callable, Mapping
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from skel.mining.output import atomic_write
@@ -76,7 +78,7 @@ def write_model(path: str | PathLike[str], model: ModelFile) -> None:
     }
     arrays = {name: _array_to_json(name, array) for name, array in model.arrays.items()}
     texts = {key: _compact(value) for key, value in document.items()}
-    texts["arrays"] = _compact(arrays, sort_keys=True)
+    texts["arrays"] = orjson.dumps(arrays, option=orjson.OPT_SORT_KEYS | orjson.OPT_SERIALIZE_NUMPY)
     texts["checksum"] = _compact(checksum(document, texts["arrays"]))
     members = (b'"%b": %b' % (key.encode(), text) for key, text in texts.items())
     with atomic_write(path) as stream:
@@ -118,16 +120,22 @@ def _compact(value: Any, sort_keys: bool = False) -> bytes:
     return json.dumps(value, separators=(",", ":"), allow_nan=False, sort_keys=sort_keys).encode()
 
 
-def _is_unchanged(document: dict[str, Any], data: bytes) -> bool:
-    as_written = data.partition(b'\n"arrays": ')[2].partition(b',\n"checksum"')[0]
-    return any(document.get("checksum") == checksum(document, text) for text in (as_written, None))
+def _parse(data: bytes) -> tuple[Any, bool]:
+    """Give a document, and tell whether it has its checksum."""
+    head, _, rest = data.partition(b'\n"arrays": ')
+    arrays, _, tail = rest.partition(b',\n"checksum"')
+    with contextlib.suppress(ValueError, AttributeError):  # unless it is laid out as it was written
+        document = json.loads(head + b'"checksum"' + tail)
+        if document.get("checksum") == checksum(document, arrays):
+            return document | {"arrays": orjson.loads(arrays)}, True
+    document = json.loads(data)
+    return document, isinstance(document, dict) and document.get("checksum") == checksum(document)
 
 
 def _read_document(path: Path) -> dict[str, Any]:
     data = read_bytes(path)[:]
     try:
-        document = json.loads(data)
-        is_unchanged = isinstance(document, dict) and _is_unchanged(document, data)
+        document, is_unchanged = _parse(data)
     except (ValueError, RecursionError):
         require(FORMAT.encode() not in data[:100], "it is cut short, or no longer valid JSON")
         document = None
@@ -181,7 +189,15 @@ def _column_from_json(entry: dict[str, Any]) -> Column:
 def _array_to_json(name: str, array: NDArray[Any]) -> dict[str, Any]:
     if array.dtype.name not in _ITEM_TYPES:
         raise TypeError(f"a model file cannot hold array {name!r}, of type {array.dtype}")
-    return {"type": array.dtype.name, "shape": array.shape, "values": array.ravel().tolist()}
+    values: Any = array.ravel()
+    if array.dtype.kind == "f":
+        # The checksum is of Python's spelling, and orjson's differs where there is an exponent.
+        sizes = abs(values)
+        if len(odd := np.flatnonzero(~((sizes >= 1e-4) & (sizes < 1e16)) & (sizes != 0))):
+            values = values.tolist()
+            for at in odd.tolist():
+                values[at] = orjson.Fragment(_compact(values[at]))
+    return {"type": array.dtype.name, "shape": array.shape, "values": values}
 
 
 def _array_from_json(name: str, entry: dict[str, Any]) -> NDArray[Any]:

@@ -18,6 +18,7 @@ MISSING = -1
 ALWAYS_MISSING = ("", "?")  # in a file
 _FEW_LEVELS = 100  # which Python sorts in less time than a call to Arrow takes
 _SAMPLE = 1024
+_SOME_ROWS = 1 << 16
 _TRUTH = {"true": True, "false": False}
 
 
@@ -94,7 +95,9 @@ def distinct_texts(column: pa.ChunkedArray) -> tuple[NDArray[Any], pa.Array]:
     codes, texts = from_dictionary(column.dictionary_encode())
     if pa.types.is_dictionary(column.type):
         is_used = np.zeros(len(texts) + 1, bool)
-        is_used[codes] = True
+        for some in (codes[:_SOME_ROWS], codes[_SOME_ROWS:]):  # the first mostly have them all
+            if not is_used[:-1].all():
+                is_used[some] = True
         texts = pc.if_else(is_used[:-1], texts, None)
     return codes, texts
 

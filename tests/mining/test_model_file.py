@@ -1,3 +1,4 @@
+import dataclasses
 import hashlib
 import json
 
@@ -74,6 +75,11 @@ def test_a_right_checksum_does_not_excuse_wrong_content(path, change):
 
 
 def test_the_checksum_is_as_documented(path):
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=5000) * 10.0 ** rng.integers(-20, 20, 5000)
+    numbers = np.append(numbers, 10.0 ** np.arange(-20, 20))
+    write_model(path, dataclasses.replace(MODEL, arrays={"w": numbers, "b": numbers[::2] > 0}))
+    assert load(path).arrays["w"].tolist() == numbers.tolist()
     document = json.loads(path.read_text())
     saved = document.pop("checksum")
     text = json.dumps(document, sort_keys=True, separators=(",", ":"))

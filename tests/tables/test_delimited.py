@@ -387,3 +387,10 @@ def test_readings_with_many_limits_are_not_categories(read):
     cells = [f"<{i}" if i % 4 == 0 else i + 0.5 for i in range(200)]
     with pytest.raises(DataError, match="holds numbers, but also '<0'"):
         read("lead,y\n" + "".join(f"{cell},a\n" for cell in cells))
+
+
+@pytest.mark.filterwarnings("ignore:.*every field empty")
+def test_a_large_files_columns_may_start_with_marks_for_unknown_values(read):
+    frame = read("n,d,w\n" + "NA,NULL,word\n" * 90_000 + " , , \n7,2024-02-01,\n")
+    assert frame.iloc[-1].tolist()[:2] == [7, FEBRUARY]
+    assert (len(frame), list(frame["w"].cat.categories)) == (90_001, ["word"])

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from skel.tables.cells.style import Style, without_gaps
-from skel.tables.cells.text import bytes_of, holds_byte
+from skel.tables.cells.text import bytes_of, holds_byte, written_out
 from skel.tables.levels import without_marks
 from skel.tables.problems import CellError
 
@@ -61,6 +61,7 @@ def read_numbers(cells: pa.ChunkedArray, first: list[str], style: Style) -> Numb
         if not all(is_number(text) or _is_infinity_or_nan(text) for text in filled):
             return None
         is_tidy, first = filled == first, filled
+    cells = written_out(cells)
     mark = style.decimal or ("," if "," in lines and shows_decimal_commas(first) else ".")
     seem_whole = mark not in lines
     numbers = _ungrouped(cells, mark, seem_whole) if is_tidy else None

@@ -17,7 +17,7 @@ from skel.tables.cells.dates import iso_moments, look_like_dates, parse_dates
 from skel.tables.cells.numbers import finished, read_numbers
 from skel.tables.cells.strays import Words, are_strays, refuse_stray_words
 from skel.tables.cells.style import Parsed, Style, blanked, without_gaps
-from skel.tables.cells.text import first_row, holds_digits
+from skel.tables.cells.text import first_row, holds_digits, written_out
 from skel.tables.dates import date_text, days_of
 from skel.tables.levels import ALWAYS_MISSING, distinct_texts, in_sorted_order
 from skel.tables.parallel import each_column
@@ -78,14 +78,14 @@ def _parse_column(name: str, cells: pa.ChunkedArray, kind: Content | None, style
     first = list(filter(None, cells[:_FIRST_CELLS].to_pylist()))
     if kind in (None, NUMERIC) and (numbers := read_numbers(cells, first, style)):
         if numbers.values is None:
-            return Parsed(None, doubt=_doubtful_mark(name, cells))
+            return Parsed(None, doubt=_doubtful_mark(name, written_out(cells)))
         if kind == NUMERIC or not (numbers.are_codes or _is_empty(numbers.values)):
             return Parsed(finished(name, numbers.values, style.missing), numbers.decimal)
         kind = CATEGORICAL
     may_be_dates = kind in (None, DATE)
     # The commonest form of date is read without first finding the distinct cells.
     is_iso = may_be_dates and any(map(_ISO_START.match, first))
-    if is_iso and (moments := _iso_dates(cells, style)) is not None:
+    if is_iso and (moments := _iso_dates(written_out(cells), style)) is not None:
         return Parsed(moments)
     column = _as_words(name, cells, style)
     if kind is None and not holds_digits(column.levels):

@@ -54,10 +54,16 @@ def bytes_of(cells: pa.StringArray) -> tuple[NDArray[np.uint8], NDArray[np.int32
 
 def holds_byte(cells: pa.ChunkedArray, byte: bytes) -> bool:
     """Search all the cells at once, which is many times quicker than Arrow's search of each."""
-    texts = (text[bounds[0] : bounds[-1]] for text, bounds in map(bytes_of, cells.chunks))
+    chunks = (getattr(chunk, "dictionary", chunk) for chunk in cells.chunks)
+    texts = (text[bounds[0] : bounds[-1]] for text, bounds in map(bytes_of, chunks))
     return any(np.count_nonzero(text == byte[0]) for text in texts)
 
 
 def holds_digits(cells: pa.StringArray) -> bool:
     text, _ = bytes_of(cells)
     return bool(np.count_nonzero(text - ord("0") < 10))  # the bytes below wrap round
+
+
+def written_out(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Give plain text for cells that may be codes into a dictionary."""
+    return cells.cast(pa.string()) if isinstance(cells.type, pa.DictionaryType) else cells

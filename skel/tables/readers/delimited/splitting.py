@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -10,13 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from skel.tables.cells.text import holds_byte
+from skel.tables.cells.text import holds_byte, written_out
 from skel.tables.files import Text, holds
 from skel.tables.parallel import local_workers
 from skel.tables.problems import CellError, DataError
 from skel.tables.readers.delimited.layout import MAX_ROW_BYTES, Layout, data_rows, ragged_row
 from skel.tables.schema import default_names
 
+_CODED = pa.dictionary(pa.int32(), pa.string())
+_WORD = re.compile(r"[^\W\deE]")  # a letter that no number has
+_FIRST_ROWS = 50
+_WIDE = 500  # columns, whose blocks hold too few rows to be worth coding
 _BLOCK_BYTES = 1 << 20
 _BLOCK_BYTES_PER_COLUMN = 1 << 11  # so that a wide table's blocks still hold many rows
 
@@ -48,8 +53,9 @@ def split(data: Text, layout: Layout) -> tuple[list[pa.ChunkedArray], int]:
 def _blank_rows(columns: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray | None:
     """Mark the rows in which each cell is empty or spaces, or give None if there are none."""
     blank: Any = True
-    for cells in columns:
-        blank = pc.and_kleene(blank, pc.utf8_is_space(cells))  # null so long as all are empty
+    for cells in sorted(columns, key=lambda cells: cells.type == _CODED):
+        is_space = pc.utf8_is_space(written_out(cells))
+        blank = pc.and_kleene(blank, is_space)  # null so long as all are empty
         if not (blank.null_count or pc.any(blank).as_py()):
             return None
     return pc.fill_null(blank, True)
@@ -100,6 +106,23 @@ def _block_bytes(layout: Layout) -> int:
     return min(max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(layout.names)), MAX_ROW_BYTES)
 
 
+def _types(data: Text, layout: Layout) -> list[pa.DataType]:
+    """Have Arrow code the columns of a large file that repeat a few words: that saves memory."""
+    width = len(layout.names)
+    first = itertools.islice(
+        data_rows(data, layout), _FIRST_ROWS if len(data) > _BLOCK_BYTES else 0
+    )
+    rows = [row.cells for row in first if len(row.cells) == width] if width < _WIDE else []
+    if not rows:
+        return [pa.string()] * width
+    return [
+        _CODED
+        if name and _WORD.search(cells[0]) and 2 * len(set(cells)) <= len(cells)
+        else pa.string()
+        for name, cells in zip(layout.names, zip(*rows, strict=True), strict=True)
+    ]
+
+
 def _read(data: Text, layout: Layout, quotes: bool) -> pa.Table:
     def skip_if_blank(row: Any) -> str:
         return "error" if row.text.replace(layout.separator, "").strip() else "skip"
@@ -120,7 +143,7 @@ def _read(data: Text, layout: Layout, quotes: bool) -> pa.Table:
             invalid_row_handler=skip_if_blank,
         ),
         csv.ConvertOptions(
-            column_types=dict.fromkeys(keys, pa.string()),
+            column_types=dict(zip(keys, _types(data, layout), strict=True)),
             null_values=[""],
             strings_can_be_null=True,
             check_utf8=False,

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c45.kernels import kernel, subkernel
+from c45.kernels.prefetch import AHEAD, prefetch
 from c45.kernels.table import Entries, Floats, Ints, Packing, case_of
 
 HASH_BITS = 13
@@ -101,6 +102,7 @@ def rank_entries(
     n_distinct, previous = 0, -math.inf
     for i in range(len(entries)):
         value, entry = distinct[i], entries[i]
+        prefetch(ranks, case_of(entries[min(i + AHEAD, len(entries) - 1)], packing))
         distinct[np.uint32(n_distinct)] = value
         n_distinct += value > previous
         previous, rank = value, n_distinct - (not math.isnan(value))

@@ -15,6 +15,7 @@ import numpy as np
 
 from c45.kernels import kernel, subkernel
 from c45.kernels.counts import add, clear, total
+from c45.kernels.prefetch import AHEAD, prefetch
 from c45.kernels.table import (
     Entries,
     Floats,
@@ -261,7 +262,9 @@ def _split_list_in_many(
     for b in range(n_branches):
         cursors[b] = routes.starts[b]
     for i in range(len(entries)):
-        case = case_of(entries[i], packing)
+        case, later = case_of(entries[i], packing), entries[min(i + AHEAD, len(entries) - 1)]
+        prefetch(routes.branch, case_of(later, packing))
+        prefetch(routes.slot, case_of(later, packing))
         taken = np.uint32(routes.branch[case])
         entry = entries[i] - case + (routes.slot[case] >> _SIDE_BITS)
         if taken < n_branches:

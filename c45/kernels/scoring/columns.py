@@ -7,6 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from c45.kernels import kernel, subkernel
 from c45.kernels.counts import EPSILON, TIE, total
+from c45.kernels.prefetch import AHEAD, prefetch
 from c45.kernels.scoring.cuts import count_stretches, score_cuts
 from c45.kernels.scoring.groups import score_groups
 from c45.kernels.scoring.levels import count_levels, score_blocks
@@ -111,6 +112,7 @@ def _count(
         if histogram.starts[c] >= 0:
             _mark(histogram, histogram.starts[c], (table.columns[c]["n_values"] + 1) << class_bits)
     for i in range(len(cases)):
+        prefetch(table.counted, rank_of(cases[min(i + AHEAD, len(cases) - 1)], packing))
         label, weight = class_of(cases[i], packing), weight_of(i, weights)
         ranks = table.counted[rank_of(cases[i], packing), first:]
         for c in range(len(starts)):

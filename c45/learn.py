@@ -32,6 +32,7 @@ class Trees(NamedTuple):
 
     @property
     def final(self) -> Tree:
+        """The tree to use."""
         return self.unpruned if self.pruned is None else self.pruned
 
 
@@ -72,6 +73,7 @@ def learn(
 
 
 def grow(root: OpenNode, table: skel.Shared[Table], options: Options) -> Draft:
+    """Grow a tree from these cases. Its cuts have no thresholds yet."""
     return Growth(root, table).run(options)
 
 
@@ -87,4 +89,5 @@ def pruned(tree: Draft, cases: Cases, table: skel.Shared[Table], legend: Legend)
 
 
 def finished(tree: Draft, legend: Legend) -> Tree:
+    """The fitted form of a draft that has its thresholds."""
     return as_tree(detached(tree, legend))

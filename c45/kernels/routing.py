@@ -1,7 +1,8 @@
 """Send a node's cases down its branches, when growing and when pruning alike.
 
 A case with an unknown value goes down every branch that has a known one, with that branch's share
-of its weight. In each child, such cases come first, so each has one number in them all.
+of its weight. In each child, such cases come first, so each has one number in them all. They are
+copied only to the *wanted* branches: a child that stays a leaf needs its counts and no cases.
 
 With many branches, those copies would fill any memory. So they can be *set apart* instead, as one
 more branch, and joined to a child's own cases when its turn comes.
@@ -51,7 +52,7 @@ def route(
         ranks = table.listed[node["column"] - n_counted]
         for i in range(len(cases)):
             branch[i] = ranks[rank_of(cases[i], table.packing)]
-    test = test_of(node)
+    test = read_test(node)
     for i in range(len(cases)):
         branch[i] = branch_of(branch[i], test, groups)
     _count_branches(cases, weights, branch, table.packing, n_branches, counts, sizes)
@@ -67,7 +68,7 @@ def route(
 
 
 @subkernel
-def test_of(node: Any) -> tuple[bool, int, int, int, int]:
+def read_test(node: Any) -> tuple[bool, int, int, int, int]:
     """What `branch_of` needs of a node, read once so that a loop over ranks can be vectorised."""
     return node["high"] >= 0, node["low"], node["group_start"], node["n_values"], node["n_branches"]
 
@@ -258,7 +259,7 @@ def _split_list_in_many(
     routes: Routes,
     new_entries: Entries,
 ) -> None:
-    cursors = routes.cursors
+    cursors, n_shared = routes.cursors, 0  # a branch's next place is its cursor plus `n_shared`
     for b in range(n_branches):
         cursors[b] = routes.starts[b]
     for i in range(len(entries)):
@@ -268,13 +269,14 @@ def _split_list_in_many(
         taken = np.uint32(routes.branch[case])
         entry = entries[i] - case + (routes.slot[case] >> _SIDE_BITS)
         if taken < n_branches:
-            new_entries[np.uint64(cursors[taken])] = entry
+            new_entries[np.uint64(cursors[taken] + n_shared)] = entry
             cursors[taken] += 1
             continue
         for w in range(len(wanted)):
-            taken = np.uint32(wanted[w])
-            new_entries[np.uint64(cursors[taken])] = entry
-            cursors[taken] += 1
+            new_entries[np.uint64(cursors[np.uint64(wanted[w])] + n_shared)] = entry
+        n_shared += 1
+    for b in wanted:
+        cursors[b] += n_shared
 
 
 @subkernel

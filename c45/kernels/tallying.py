@@ -10,7 +10,7 @@ from c45.kernels import kernel, subkernel
 from c45.kernels.counts import copy
 from c45.kernels.draft import Draft, weigh
 from c45.kernels.pruning import as_leaf
-from c45.kernels.routing import branch_of, share_unknown, test_of
+from c45.kernels.routing import branch_of, read_test, share_unknown
 from c45.kernels.table import Entries, Floats, Ints, Rules, Table, weight_of
 from c45.tree import LEAF
 
@@ -67,7 +67,9 @@ def send_down(
                 rank = _rank(table, np.uint32(node["column"]), row)
                 if rank == node["n_values"]:
                     break
-                index = np.uint32(node["first_child"] + branch_of(rank, test_of(node), tree.groups))
+                index = np.uint32(
+                    node["first_child"] + branch_of(rank, read_test(node), tree.groups)
+                )
                 if tallying:
                     tally.known[index, label] += weight
                     tally.sizes[0, index] += 1

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from c45.kernels import kernel, subkernel
+from c45.kernels import inlined, kernel, subkernel
 from c45.kernels.counts import EPSILON, TIE, total
 from c45.kernels.prefetch import AHEAD, prefetch
 from c45.kernels.scoring.cuts import count_stretches, score_cuts
@@ -111,16 +113,30 @@ def _count(
     for c in range(first, first if few else last):
         if histogram.starts[c] >= 0:
             _mark(histogram, histogram.starts[c], (table.columns[c]["n_values"] + 1) << class_bits)
-    for i in range(len(cases)):
-        prefetch(table.counted, rank_of(cases[min(i + AHEAD, len(cases) - 1)], packing))
-        label, weight = class_of(cases[i], packing), weight_of(i, weights)
-        ranks = table.counted[rank_of(cases[i], packing), first:]
+    for i in range(0, len(cases), 2):  # two at a time, so that their loads and stores overlap
+        row_a, class_a, weight_a = _take_case(table, cases, weights, i)
+        row_b, class_b, weight_b = _take_case(table, cases, weights, i + 1)
+        ranks_a, ranks_b = table.counted[row_a, first:], table.counted[row_b, first:]
         for c in range(len(starts)):
-            if starts[c] >= 0:
-                cell = np.uint32(starts[c] + (np.int64(ranks[c]) << class_bits) + label)
-                histogram.cells[cell] += weight
-                if few:
-                    histogram.touched[cell >> 6] |= 1 << (cell & 63)
+            if starts[c] < 0:
+                continue
+            a = np.uint32(starts[c] + (np.int64(ranks_a[c]) << class_bits) + class_a)
+            b = np.uint32(starts[c] + (np.int64(ranks_b[c]) << class_bits) + class_b)
+            histogram.cells[a] += weight_a
+            histogram.cells[b] += weight_b
+            if few:
+                histogram.touched[a >> 6] |= 1 << (a & 63)
+                histogram.touched[b >> 6] |= 1 << (b & 63)
+
+
+@inlined
+def _take_case(table: Table, cases: Entries, weights: Floats, i: int) -> tuple[Any, Any, float]:
+    """A case's row, class and weight. Past the end, it is the last one at no weight."""
+    last, packing = len(cases) - 1, table.packing
+    prefetch(table.counted, rank_of(cases[np.uint64(min(i + AHEAD, last))], packing))
+    case = np.uint64(min(i, last))
+    weight = weight_of(case, weights) if i <= last else 0.0
+    return rank_of(cases[case], packing), class_of(cases[case], packing), weight
 
 
 @subkernel

@@ -36,6 +36,13 @@ def count_stretches(entries: Entries, weights: Floats, packing: Packing, blocks:
                 seconds += stretch[i] & (1 << packing.class_shift)
             counts[1] = seconds >> packing.class_shift
             counts[0] = len(stretch) - counts[1]
+        elif n_classes == 2:  # sums in registers, where each would wait for the last in memory
+            first = second = 0.0
+            for i in range(len(stretch)):
+                weight = weights[case_of(stretch[i], packing)]
+                as_second = weight * (stretch[i] >> packing.class_shift & 1)
+                first, second = first + (weight - as_second), second + as_second
+            counts[0], counts[1] = first, second
         else:
             clear(counts)
             for i in range(len(stretch)):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import skel
-from c45.program.sort import read_only
+from skel import read_only
 
 _VALUES_IN_CACHE = 1 << 17
 _LEAST_BLOCK, _MOST_BLOCK = 1 << 9, 1 << 14

@@ -12,8 +12,8 @@ from c45.kernels import classifying
 from c45.kernels.table import Floats, Ints, Records
 from c45.models.blocks import Block, Columns, Rows
 from c45.outline import heaviest_children
-from c45.program.sort import read_only
 from c45.tree import LEAF, NO_BRANCH, NO_GROUPS, Tree, distributions
+from skel import read_only
 
 _UNDECIDED = -1
 

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from c45.kernels.table import Floats, Records
 from c45.outline import heaviest_children
-from c45.program.sort import read_only
 from c45.rules.kernels.matching import CONDITION, UNKNOWN, Conditions, with_edges
 from c45.rules.kernels.paths import NODE, place_nodes
 from c45.tree import LEAF, NO_GROUPS, Tree
+from skel import read_only
 
 
 class Branches(NamedTuple):

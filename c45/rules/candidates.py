@@ -12,7 +12,6 @@ import skel
 from c45.kernels.counts import TIE
 from c45.kernels.estimates import deviate_for
 from c45.kernels.table import Floats, Ints, Records, Rules
-from c45.program.sort import read_only
 from c45.rules.branches import Branches
 from c45.rules.indexing import frozen, new_queue
 from c45.rules.kernels.generalising import NO_CONDITION, Batch, Scratch, generalise
@@ -20,6 +19,7 @@ from c45.rules.kernels.matching import Conjunctions, Index
 from c45.rules.kernels.words import WIDTH, Words
 from c45.rules.ruleset import starts_of
 from c45.tree import NO_GROUPS, Tree
+from skel import read_only
 
 _SLIGHT = 1 / 8000  # of all the cases
 _NOISY = 0.2  # estimated errors, as a share of a subtree's cases

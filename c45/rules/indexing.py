@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 import skel
 from c45.kernels.table import Entries, Ints
 from c45.program.sample import Problem
-from c45.program.sort import read_only
 from c45.rules.branches import Branches
 from c45.rules.kernels.matching import UNKNOWN, Index
 from c45.rules.kernels.paths import place_rows
 from c45.rules.kernels.words import WIDTH
 from c45.rules.ruleset import starts_of
+from skel import read_only
 
 _ROWS_IN_BLOCK = 1 << 16
 _ROW_BITS = 32

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from c45.kernels import kernel, subkernel
 from c45.kernels.table import Floats, Ints, Records
-from c45.program.sort import read_only
 from c45.rules.kernels.words import (
     ALL_ROWS,
     NO_ROWS,
@@ -21,6 +20,7 @@ from c45.rules.kernels.words import (
     inlined,
 )
 from c45.tree import NO_GROUPS
+from skel import read_only
 
 UNKNOWN = -1
 

@@ -6,7 +6,8 @@ import argparse
 from typing import Any
 
 from c45.cli.inputs import boosting_of, options_of, read_cases, training_file
-from c45.methods.crossval import Plan, combinations, validate
+from c45.methods.crossval import combinations, validate
+from c45.methods.folds import Plan
 from c45.methods.scores import CrossValidation, Score
 from c45.views.conditions import number_text
 from skel.mining import commands

@@ -65,8 +65,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, Generic[Fitted]):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the probability of each of `classes_`, for each row."""
         with skel.limit(self.n_jobs):
-            probabilities = self._fitted().probabilities(self._encode(X))
-        return probabilities if self._order is None else probabilities.take(self._order, axis=1)
+            return self._fitted().predict_proba(self._encode(X))
 
     def explain(self, X: Any) -> list[str]:
         """Return a line for each row, with its class and the path or the rule that gave it."""
@@ -123,9 +122,8 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, Generic[Fitted]):
         return self._fitted().encode(X, owner=type(self).__name__)
 
     def _adopt(self, model: Fitted) -> Self:
-        names, order = [column.name for column in model.schema], sorted_order(model.target)
-        self.model_, self.classes_ = model, model.classes[order]
-        self._order = None if order == sorted(order) else order
+        names = [column.name for column in model.schema]
+        self.model_, self.classes_ = model, model.classes[sorted_order(model.target)]
         self.n_features_in_ = len(names)
         if names != default_names(len(names)):
             self.feature_names_in_ = np.array(names, dtype=object)

@@ -17,7 +17,7 @@ from skel.mining.metrics import confusion_matrix, precision_and_recall
 from skel.tables import Level, class_array
 
 if TYPE_CHECKING:
-    from c45.methods.crossval import Model
+    from c45.methods.folds import Model
     from c45.training.cases import Cases
 
 Floats = NDArray[np.float64]
@@ -44,6 +44,7 @@ class Score:
         predicted: NDArray[Any],
         models: list[Model],
     ) -> Score:
+        """Score the classes that the folds' models predicted."""
         _, target, labels, weights = cases
         wrong = (predicted != labels) * (1.0 if weights is None else weights)
         fold_errors = np.bincount(fold_of, wrong) / np.bincount(fold_of, weights)
@@ -69,27 +70,31 @@ class Score:
 
     @property
     def standard_error(self) -> float:
+        """The standard error of the folds' mean error."""
         return float(self.fold_errors.std(ddof=1) / np.sqrt(len(self.fold_errors)))
 
     @property
     def nodes(self) -> float:
-        """The mean over the folds."""
+        """The mean number of nodes in a fold's model."""
         return float(np.mean([model.n_nodes for model in self.models]))
 
     @property
     def leaves(self) -> float:
+        """The mean number of leaves in a fold's model."""
         return float(np.mean([model.n_leaves for model in self.models]))
 
     @property
     def precision(self) -> Floats:
-        """By class; NaN for one that is never predicted."""
+        """The precision of each class; NaN for one that is never predicted."""
         return precision_and_recall(self.confusion)[0]
 
     @property
     def recall(self) -> Floats:
+        """The recall of each class."""
         return precision_and_recall(self.confusion)[1]
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the score as plain data."""
         return {
             "parameters": self.parameters,
             **self.figures(),
@@ -103,6 +108,7 @@ class Score:
         }
 
     def figures(self) -> dict[str, float]:
+        """Return the numbers by which settings are compared."""
         names = "error", "standard_error", "cost", "nodes", "leaves"
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 

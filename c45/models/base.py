@@ -61,6 +61,11 @@ class Model(ABC):
         """Return each row's class."""
         return self.classes.take(self.classify(self.encode(X)))
 
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return the probability of each class for each row, with the classes sorted."""
+        table = self.encode(X)
+        return self._from_totals(self._sorted_classifier.totals(table.columns, table.n_rows))
+
     @abstractmethod
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Return the leaf or the rule that decides each row."""
@@ -118,8 +123,8 @@ class Model(ABC):
         return self._encoder.encode(X, owner)
 
     def probabilities(self, table: Table) -> NDArray[np.float64]:
-        """Return the probability of each class, for each encoded row."""
-        return self._classifier.totals(table.columns, table.n_rows)
+        """Return the probabilities of encoded rows, in the order of `classes`."""
+        return self._from_totals(self._classifier.totals(table.columns, table.n_rows))
 
     def choose(self, probabilities: NDArray[np.float64]) -> NDArray[Any]:
         """Return the code of the class that each row's probabilities favour."""
@@ -158,6 +163,13 @@ class Model(ABC):
     @cached_property
     @abstractmethod
     def _classifier(self) -> Classifier | Matcher: ...
+
+    @cached_property
+    def _sorted_classifier(self) -> Classifier | Matcher:
+        return self._classifier.reordered(weighting.sorted_order(self.target))
+
+    def _from_totals(self, totals: NDArray[np.float64]) -> NDArray[np.float64]:
+        return totals
 
     @cached_property
     def _encoder(self) -> Encoder:

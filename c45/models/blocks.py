@@ -15,6 +15,7 @@ _VALUES_IN_CACHE = 1 << 17
 _LEAST_BLOCK, _MOST_BLOCK = 1 << 9, 1 << 14
 _LEAST_ROWS_ON_THREADS = 1 << 14
 _LEAST_ROWS_ON_DASK = 1 << 18
+_MOST_RESULTS = 1 << 20  # of a run, so that later runs use the same memory
 
 # As `c45.learn.learn` takes them. A matrix of floats may stand for the list.
 Columns = Sequence[NDArray[Any]] | NDArray[Any]
@@ -35,16 +36,23 @@ class Rows(NamedTuple):
     read: NDArray[np.intp]
     size: int
 
-    def in_parallel(self, work: Callable[..., NDArray[Any]], model: Any) -> NDArray[Any]:
-        """Join the results of `work(rows, model)` for shorter runs."""
+    def in_parallel(
+        self, work: Callable[..., NDArray[Any]], model: Any, width: int = 1
+    ) -> NDArray[Any]:
+        """Join the results of `work(rows, model)` for shorter runs. A row gives `width` values."""
         step = self.size
         if self.size > _LEAST_ROWS_ON_THREADS and (runtime := skel.current()).workers > 1:
             least = _LEAST_ROWS_ON_DASK if runtime.remote else _LEAST_ROWS_ON_THREADS
-            step = max(least, -(-self.size // (4 * runtime.workers)))
+            step = max(least, min(-(-self.size // (4 * runtime.workers)), _MOST_RESULTS // width))
         if self.size <= step:
             return work(self, model)
         work_on_all = skel.farm(work, batch=1, using={"model": skel.share(model)})
-        return np.concatenate(work_on_all.run(map(self.part, self.spans(step))))
+        results, joined = work_on_all.stream(map(self.part, self.spans(step))), np.empty(0)
+        for span, result in zip(self.spans(step), results, strict=True):
+            if not span.start:
+                joined = np.empty((self.size, *result.shape[1:]), result.dtype)
+            joined[span] = result
+        return joined
 
     def spans(self, step: int) -> Iterator[slice]:
         return (slice(at, min(at + step, self.size)) for at in range(0, self.size, step))

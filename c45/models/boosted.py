@@ -21,9 +21,10 @@ from skel.mining.model_file import ModelFile, require
 
 if TYPE_CHECKING:
     from c45.models.classifier import Classifier
-    from skel.tables import Table
 
 Floats = NDArray[np.float64]
+
+_ROWS_IN_CACHE = 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,9 +48,6 @@ class BoostedModel(Forest):
     @property
     def parameters(self) -> dict[str, Any]:
         return self.boosting.parameters | self.options.parameters
-
-    def probabilities(self, table: Table) -> Floats:
-        return _softmax(super().probabilities(table))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the `classes` and the `trees`, whose leaves also have `votes` by class."""
@@ -103,13 +101,15 @@ class BoostedModel(Forest):
         # Less its least vote, a leaf has none for the classes that it lacks, and is quick to add.
         return self._lay_out([votes - votes.min(axis=1, keepdims=True) for votes in self.votes])
 
-
-def _softmax(totals: Floats) -> Floats:
-    by_class = np.array(totals.T, order="C")  # numpy reduces a short last axis slowly
-    by_class -= by_class.max(axis=0)
-    np.exp(by_class, out=by_class)
-    by_class /= by_class.sum(axis=0)
-    return np.ascontiguousarray(by_class.T)
+    def _from_totals(self, totals: Floats) -> Floats:
+        """Take the softmax in place, and by class, since numpy reduces a short last axis slowly."""
+        for start in range(0, len(totals), _ROWS_IN_CACHE):
+            rows = totals[start : start + _ROWS_IN_CACHE]
+            by_class = np.array(rows.T, order="C")
+            by_class -= by_class.max(axis=0)
+            np.exp(by_class, out=by_class)
+            rows[:] = (by_class / by_class.sum(axis=0)).T
+        return totals
 
 
 def _runs(array: NDArray[Any], lengths: NDArray[np.int64]) -> list[NDArray[Any]]:

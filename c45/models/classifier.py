@@ -68,7 +68,7 @@ class Classifier(NamedTuple):
 
     def totals(self, columns: Columns, n_rows: int) -> Floats:
         """The votes for each row and class."""
-        return Rows(columns, self.attributes, n_rows).in_parallel(_totals, self)
+        return Rows(columns, self.attributes, n_rows).in_parallel(_totals, self, self.n_classes)
 
     def labels(self, columns: Columns, n_rows: int) -> Ints:
         """`first_maximum` of the totals, which are never all held at once."""
@@ -77,6 +77,13 @@ class Classifier(NamedTuple):
     def ends(self, columns: Columns, n_rows: int) -> NDArray[np.intp]:
         """For each row and tree, its leaf or else the first test that shares it."""
         return Rows(columns, self.attributes, n_rows).in_parallel(_ends, self)
+
+    def reordered(self, order: Sequence[int]) -> Classifier:
+        """The same trees, for `totals` that have the classes in this order."""
+        voters = [voter._replace(votes=voter.votes.copy()) for voter in self.voters]
+        for voter in voters:
+            voter.votes["label"] = np.argsort(order)[voter.votes["label"]]
+        return self._replace(voters=voters)
 
 
 def first_maximum(totals: Floats) -> Ints:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from c45.kernels.table import Floats, Ints
 from c45.models.blocks import Columns, Rows
-from c45.rules.indexing import frozen, whole_words
+from c45.rules.indexing import whole_words
 from c45.rules.kernels.matching import (
     CONDITION,
     Conditions,
@@ -20,6 +21,7 @@ from c45.rules.kernels.matching import (
 from c45.rules.kernels.words import WIDTH
 from c45.rules.ruleset import ABOVE, AMONG, AT_MOST, RuleSet, class_shares
 from c45.tree import NO_GROUPS
+from skel import read_only
 
 _ROWS_IN_CACHE = 65 * WIDTH  # a power of two would put every column in the same cache sets
 
@@ -49,6 +51,10 @@ class Matcher(NamedTuple):
     def labels(self, columns: Columns, n_rows: int) -> Ints:
         return self.label.take(self.places(columns, n_rows))
 
+    def reordered(self, order: Sequence[int]) -> Matcher:
+        """The same rules, for `totals` that have the classes in this order."""
+        return self._replace(shares=self.shares.take(order, axis=1))
+
 
 def _conditions(rules: RuleSet, columns: NDArray[np.intp]) -> Conditions:
     """Levels become a range and, where it has gaps, a table of the levels within it."""
@@ -69,7 +75,7 @@ def _conditions(rules: RuleSet, columns: NDArray[np.intp]) -> Conditions:
 
 
 def _match(rows: Rows, model: tuple[Conditions, Conjunctions]) -> Ints:
-    conditions, rules = map(frozen, model)
+    conditions, rules = map(read_only, model)
     found = np.empty(whole_words(rows.size), np.int32)
     cells = np.full((len(rows.read), min(len(found), _ROWS_IN_CACHE)), np.nan)
     for span in rows.spans(_ROWS_IN_CACHE):

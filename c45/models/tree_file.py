@@ -71,9 +71,10 @@ def _check_tests(tree: Tree, schema: Schema) -> None:
     )
     start, n_levels, branches = start[grouped], n_levels[grouped], branches[grouped]
     require(within(start, 0, len(tree.groups) - n_levels + 1), "a value group is out of range")
-    for first, length, n_branches in zip(start, n_levels, branches, strict=True):
-        group = tree.groups[first : first + length]
-        require(within(group, NO_BRANCH, n_branches), "a level has no such branch")
+    require(n_levels.sum() <= len(tree.groups), "its tests share value groups")
+    places = np.arange(n_levels.sum()) + (start - n_levels.cumsum() + n_levels).repeat(n_levels)
+    in_range = within(tree.groups[places], NO_BRANCH, branches.repeat(n_levels))
+    require(in_range, "a level has no such branch")
 
 
 def _check_weights(tree: Tree) -> None:

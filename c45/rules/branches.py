@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c45.kernels.table import Floats, Records
-from c45.outline import heaviest_children
 from c45.rules.kernels.matching import CONDITION, UNKNOWN, Conditions, with_edges
 from c45.rules.kernels.paths import NODE, place_nodes
 from c45.tree import LEAF, NO_GROUPS, Tree
@@ -63,7 +62,6 @@ def _nodes(tree: Tree, parent: NDArray[np.intp], conditions: NDArray[np.intp]) -
     for name in ("first_child", "n_branches", "label"):
         nodes[name] = getattr(tree, name)
     nodes["parent"][1:], nodes["condition"][1:] = parent, conditions
-    nodes["heaviest_child"] = heaviest_children(tree)
     place_nodes(nodes)
     return read_only(nodes)
 

@@ -13,7 +13,7 @@ from c45.kernels.counts import TIE
 from c45.kernels.estimates import deviate_for
 from c45.kernels.table import Floats, Ints, Records, Rules
 from c45.rules.branches import Branches
-from c45.rules.indexing import frozen, new_queue
+from c45.rules.indexing import new_queue
 from c45.rules.kernels.generalising import NO_CONDITION, Batch, Scratch, generalise
 from c45.rules.kernels.matching import Conjunctions, Index
 from c45.rules.kernels.words import WIDTH, Words
@@ -111,11 +111,11 @@ def _tasks(ends: Ints, n_rows: int) -> list[Ints]:
 
 
 def _generalise(ends: Ints, index: Index, job: _Job, explained: Words) -> tuple[Candidates, Words]:
-    nodes, floors, settings, width = frozen(job)
+    nodes, floors, settings, width = read_only(job)
     members, tallies = np.empty((len(ends), width), np.int32), np.empty((len(ends), 2))
     batch = Batch(read_only(ends), floors[ends], members, tallies, np.zeros_like(explained))
     scratch = Scratch(new_queue(index), np.empty(width, np.uint64), *np.empty((2, width)))
-    generalise(frozen(index), nodes, read_only(explained), settings, scratch, batch)
+    generalise(read_only(index), nodes, read_only(explained), settings, scratch, batch)
     rules = Candidates(members, nodes["label"][ends], *tallies.T)
     return rules.take(members[:, 0] != NO_CONDITION), batch.explained
 

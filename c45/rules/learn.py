@@ -40,7 +40,7 @@ def learn_rules(
 
     report("Generalising", 0)
     branches = read_branches(tree, problem.n_levels)
-    index = skel.share(build_index(branches, problem))
+    index = skel.share(build_index(tree, branches, problem))
 
     def rules_from(ends: NDArray[np.bool_], stage: str) -> Candidates:
         return generalise_paths(ends, tree, branches, index, confidence, partial(report, stage))
@@ -64,8 +64,8 @@ def _spell_out(branches: Branches, members: Ints) -> list[_Condition]:
     """A rule's conditions, an attribute at a time in the order that the tree first tests them."""
     members = members[members != NO_CONDITION][::-1]
     by_column: dict[int, list[tuple[float, float, int]]] = {}
-    for which in members.tolist():
-        low, high, *_, column = branches.conditions.records[which].item()
+    records = branches.conditions.records[members].tolist()
+    for which, (low, high, *_, column) in zip(members.tolist(), records, strict=True):
         by_column.setdefault(column, []).append((low, high, which))
     conditions: list[_Condition] = []
     for column, its in by_column.items():

@@ -10,11 +10,12 @@ from c45.kernels.counts import TIE
 from c45.kernels.table import Floats
 from c45.models.classifier import first_maximum
 from c45.rules.candidates import Candidates, joined
-from c45.rules.indexing import frozen, new_queue
+from c45.rules.indexing import new_queue
 from c45.rules.kernels.matching import Index
 from c45.rules.kernels.ordering import appraise, decide
 from c45.rules.kernels.words import WIDTH
 from c45.rules.ruleset import confidence_of
+from skel import read_only
 
 _SHARE_CUT_AT_ONCE = 8  # of the rules over the limit: each cut changes what the others save
 
@@ -37,12 +38,12 @@ def put_in_order(
 
     A rule stays if it leads its cases and adds no errors; a fallback must also save `price` errors.
     """
-    rules, index = joined(_by_confidence(chosen), _by_confidence(fallbacks)), frozen(index)
+    rules, index = joined(_by_confidence(chosen), _by_confidence(fallbacks)), read_only(index)
     prices = np.repeat([0.0, price], [len(chosen.label), len(fallbacks.label)])
     scratch = new_queue(index), np.empty(index.cells.shape[1] // WIDTH, np.uint64)
     while True:
         n_rules, labels = len(rules.label), np.append(rules.label, np.int32(0))
-        listed = frozen(rules.conjunctions(with_default=True))
+        listed = read_only(rules.conjunctions(with_default=True))
         deciders = np.full((1, index.cells.shape[1]), -1, np.int32)
         counts, kept = np.zeros((n_rules + 1, len(class_weights))), np.empty(n_rules + 1, np.bool_)
         decide(index, listed, labels, *scratch, deciders, counts, kept)

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 import skel
 from c45.kernels.table import Floats
 from c45.rules.candidates import Candidates
-from c45.rules.indexing import frozen, new_queue
+from c45.rules.indexing import new_queue
 from c45.rules.kernels.generalising import NO_CONDITION
 from c45.rules.kernels.matching import Conjunctions, Index
 from c45.rules.kernels.selecting import Choice, reconsider
 from c45.rules.kernels.words import WIDTH
+from skel import read_only
 
 _MOST_ROUNDS = 8
 
@@ -70,7 +71,7 @@ def _choose(task: _Class, index: Index) -> NDArray[np.bool_]:
     times = np.zeros((n_words, n_rules.bit_length()), np.uint64)
     choice = Choice(np.zeros(n_rules, np.bool_), times, np.zeros(2))
     scratch = new_queue(index), np.empty(n_words, np.uint64)
-    rules, bits, index = map(frozen, (task.rules, task.bits, index))
+    rules, bits, index = map(read_only, (task.rules, task.bits, index))
     for _ in range(_MOST_ROUNDS):
         if not reconsider(index, rules, bits, task.label, task.totals, choice, *scratch):
             break

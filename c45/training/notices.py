@@ -57,7 +57,8 @@ def _profiles(rows: Table | Block, schema: Schema, n_rows: int) -> list[_Profile
 
 
 def _known(column: Column, values: NDArray[Any]) -> NDArray[Any]:
-    return values[values >= 0 if column.kind == CATEGORICAL else values == values]
+    is_known = values >= 0 if column.kind == CATEGORICAL else values == values
+    return values if is_known.all() else values[is_known]
 
 
 def _is_ordinary(column: Column, first: NDArray[Any], n_rows: int) -> bool:
@@ -70,7 +71,8 @@ def _is_ordinary(column: Column, first: NDArray[Any], n_rows: int) -> bool:
         return 2 * len(column.levels) < _DISTINCT * n_rows
     if column.content != NUMERIC or any(value % 1 for value in known):
         return True
-    return n_distinct < len(known) and not _ID_NAME.search(column.name)
+    is_scattered = max(known) - min(known) >= n_rows and known != sorted(known)
+    return (n_distinct < len(known) or is_scattered) and not _ID_NAME.search(column.name)
 
 
 def _profile(column: Column, values: NDArray[Any]) -> _Profile:
@@ -81,7 +83,8 @@ def _profile(column: Column, values: NDArray[Any]) -> _Profile:
     if column.kind == CATEGORICAL:
         codes = np.flatnonzero(np.bincount(known))
         return _Profile(len(known), least, greatest, 0, True, False, codes)
-    whole, rising = bool((known == known.round()).all()), bool((known[1:] > known[:-1]).all())
+    whole = known.dtype.kind != "f" or bool((known == known.round()).all())
+    rising = bool((known[1:] > known[:-1]).all())
     total = known.sum(dtype=np.float64) if whole and max(-least, greatest) < 2**64 else np.nan
     return _Profile(len(known), least, greatest, total, whole, rising, None)
 

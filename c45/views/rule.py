@@ -32,6 +32,7 @@ class Rule:
 
     @property
     def premise(self) -> str:
+        """The conditions, in words."""
         return " and ".join(map(str, self.conditions))
 
     def __repr__(self) -> str:
@@ -42,6 +43,7 @@ class Rule:
         return f"if {self.premise} then {label}" if self.conditions else f"otherwise {label}"
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the rule as plain data."""
         figures = ("cases", "errors", "coverage", "confidence", "decided")
         return {
             "number": self.number,

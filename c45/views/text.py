@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,7 @@ class _Printer:
     def __init__(self, model: TreeModel, width: int, most_lines: int | None, style: Style) -> None:
         self.model, self.width, self.style = model, width, style
         tree = model.tree
-        self.n_branches = tree.n_branches.tolist()
+        self.n_branches, self.labels = tree.n_branches.tolist(), tree.label.tolist()
         self.cases, self.errors = tree.cases.tolist(), tree.errors.tolist()
         self.classes = [printable(level) for level in model.target.levels]
         self.is_open = opened(tree, most_lines)
@@ -78,18 +79,21 @@ class _Printer:
         return sorted(branches, key=lambda branch: self.is_open[branch[0]])
 
     def _overruns(self, branches: list[tuple[int, str]], depth: int) -> bool:
-        indent = depth * len(_INDENT)
-        longest = max(
-            len(condition if self.is_open[child] else f"{condition} {self._outcome(child, plain)}")
-            for child, condition in branches
-        )
-        # Long lines near the margin would gain little from a move.
-        return indent + longest > self.width and indent > self.width // 4
+        if (indent := depth * len(_INDENT)) <= self.width // 4:
+            return False  # long lines near the margin would gain little from a move
+        for child, condition in branches:
+            outcome = "" if self.is_open[child] else f" {self._outcome(child, plain)}"
+            if indent + len(condition) + len(outcome) > self.width:
+                return True
+        return False
 
     def _outcome(self, node: int, style: Style) -> str:
-        label = style(self.classes[self.model.tree.label[node]], "cyan")
-        errors = f"/{self.errors[node]:.1f}" if self.errors[node] > 1e-9 else ""
-        remark = f"({self.cases[node]:.1f}{errors})"
+        remark = _figures(self.cases[node], self.errors[node])
         if self.n_branches[node]:
             remark += f" [+{counted(self.sizes[node] - 1, 'node')}]"
-        return f"{label} {style(remark, 'dim')}"
+        return f"{style(self.classes[self.labels[node]], 'cyan')} {style(remark, 'dim')}"
+
+
+@functools.lru_cache(maxsize=4096)
+def _figures(cases: float, errors: float) -> str:
+    return f"({cases:.1f}/{errors:.1f})" if errors > 1e-9 else f"({cases:.1f})"

@@ -58,7 +58,7 @@ class Text(NamedTuple):
 
     @property
     def width(self) -> float:
-        return self.size * (1.12 if self.bold else 1) * sum(map(_ems, shortened(self.text)))
+        return _width(self.text, self.size, self.bold)
 
 
 class Scene(NamedTuple):
@@ -71,7 +71,9 @@ class Scene(NamedTuple):
 
 def lay_out(model: TreeModel, max_nodes: int | None) -> Scene:
     nodes = list(cards.cards(model, max_nodes))
-    widths = [2 * _PADDING + max(text.width for text in _texts(card, 0, 0)) for card in nodes]
+    widths = [
+        2 * _PADDING + max(_width(c.title, _TITLE, True), _width(c.figures, _SMALL)) for c in nodes
+    ]
     lefts, middles = _lefts(nodes, widths), _middles(nodes)
     width = max(_LEAST_WIDTH, *map(sum, zip(lefts, widths, strict=True))) + _MARGIN
     scene = Scene(width, 0, [], [], [])
@@ -90,7 +92,7 @@ def _lefts(nodes: list[Card], widths: list[float]) -> list[float]:
     """Siblings line up, past the longest of their answers."""
     room = [0.0] * len(nodes)
     for card in nodes[1:]:
-        room[card.parent] = max(room[card.parent], Text(0, 0, card.answer, _ANSWER).width)
+        room[card.parent] = max(room[card.parent], _width(card.answer, _ANSWER))
     lefts = [float(_MARGIN)]
     for card in nodes[1:]:
         lefts.append(lefts[card.parent] + widths[card.parent] + _BEND + room[card.parent] + 14)
@@ -111,18 +113,12 @@ def _middles(nodes: list[Card]) -> list[float]:
     return middles
 
 
-def _texts(card: Card, x: float, y: float) -> list[Text]:
-    return [
-        Text(x + _PADDING, y + 18, card.title, _TITLE, bold=True),
-        Text(x + _PADDING, y + 32, card.figures, _SMALL, FAINT),
-    ]
-
-
 def _add_card(scene: Scene, card: Card, x: float, y: float, width: float) -> None:
     fill, stroke = (PAPER, RULE) if card.label is None else (tint(card.label), colour(card.label))
     scene.boxes.append(Box(x, y, width, _HEIGHT, fill, stroke, 7))
-    scene.texts.extend(_texts(card, x, y))
     x, width = x + _PADDING, width - 2 * _PADDING
+    scene.texts.append(Text(x, y + 18, card.title, _TITLE, bold=True))
+    scene.texts.append(Text(x, y + 32, card.figures, _SMALL, FAINT))
     for label, share in card.shares:
         scene.boxes.append(Box(x, y + 38, width * share, _BAR, colour(label)))
         x += width * share
@@ -142,6 +138,11 @@ def _add_key(scene: Scene, model: TreeModel, y: float) -> Scene:
         x += name.width + 15 + _MARGIN
         width = max(width, x)
     return scene._replace(width=width, height=y + _MARGIN)
+
+
+@cards.remembered
+def _width(text: str, size: float, bold: bool = False) -> float:
+    return size * (1.12 if bold else 1) * sum(map(_ems, shortened(text)))
 
 
 @cards.remembered

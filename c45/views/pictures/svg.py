@@ -5,7 +5,7 @@ from __future__ import annotations
 from html import escape
 from typing import TYPE_CHECKING
 
-from c45.views.pictures.cards import PAPER, RULE, shortened, shown
+from c45.views.pictures.cards import PAPER, RULE, remembered, shortened, shown
 from c45.views.pictures.scene import Box, Branch, Text, lay_out
 
 if TYPE_CHECKING:
@@ -48,10 +48,14 @@ def _box(box: Box) -> str:
 
 
 def _text(text: Text) -> str:
-    short = shortened(text.text)
-    tip = "" if short == text.text else f"<title>{escape(text.text)}</title>"
     weight = ' font-weight="bold"' * text.bold
     return (
         f'<text x="{text.x:.1f}" y="{text.y:.1f}" font-size="{text.size}" fill="{text.colour}"'
-        f"{weight}>{escape(short)}{tip}</text>"
+        f"{weight}>{_content(text.text)}</text>"
     )
+
+
+@remembered
+def _content(text: str) -> str:
+    short = shortened(text)
+    return escape(short) + ("" if short == text else f"<title>{escape(text)}</title>")

@@ -18,6 +18,8 @@ from c45.kernels import kernel, subkernel
 from c45.kernels.counts import TIE
 from c45.kernels.table import Entries, Floats, Ints, Records
 
+_MOST_IN_BATCH, _MOST_PARTS = 1 << 10, 1 << 20
+
 STEP = np.dtype(
     [
         ("threshold", np.float64),  # NaN for a category
@@ -30,16 +32,27 @@ STEP = np.dtype(
 )
 # Most leaves vote for few of the classes, so only those are listed.
 VOTE = np.dtype([("amount", np.float64), ("label", np.uint32), ("is_last", np.bool_)], align=True)
-PART = np.dtype([("share", np.float64), ("node", np.uint32)], align=True)  # of a shared row
+# A share of a row. The parts that go the same way form a chain, which ends at -1.
+PART = np.dtype([("share", np.float64), ("place", np.uint32), ("next", np.int32)])
+# A node that is yet to be visited, the parts that its parent shares out, and the first free part.
+VISIT = np.dtype([("node", np.uint32), ("shared", np.int32), ("free", np.int32)])
+
+
+# The size of a batch, its parts at every depth, and a chain and a visit for each node.
+Room = tuple[int, Records, Ints, Records]
+
+
+def make_room(n_nodes: int, depth: int, n_rows: int) -> Room:
+    batch = min(n_rows, _MOST_IN_BATCH, 1 + _MOST_PARTS // (depth + 1))
+    parts = np.empty(batch * (depth + 1), PART)
+    return batch, parts, np.empty(n_nodes, np.int32), np.empty(n_nodes, VISIT)
 
 
 @subkernel
-def _follow(step: Any, links: Ints, cells: Floats, starts: Entries, offset: int) -> Any:
-    """The link that a row takes, found without a jump: the processor could not foresee one."""
-    value = np.float64(cells[np.uint64(starts[step["column"]] + offset)])
-    level = 0.0 if step["threshold"] == step["threshold"] else value
-    place = np.int64(level) + (value == value) + (value > step["threshold"])
-    return links[np.uint64(step["first"] + place)]
+def _follow(links: Ints, first: int, threshold: float, value: float) -> Any:
+    """The link that a value takes, found without a jump: the processor could not foresee one."""
+    level = 0.0 if threshold == threshold else value
+    return links[np.uint64(first + np.int64(level) + (value == value) + (value > threshold))]
 
 
 @kernel
@@ -57,7 +70,9 @@ def descend(
         n_left = 0
         for i in range(n_moving):
             at = np.uint32(rows[i])
-            link = _follow(steps[np.uint32(ends[at])], links, cells, starts, int(at) * stride)
+            step = steps[np.uint32(ends[at])]
+            value = cells[np.uint64(starts[step["column"]] + at * stride)]
+            link = _follow(links, step["first"], step["threshold"], value)
             ends[at], rows[np.uint32(n_left)] = link, at
             n_left += link >= 0
         n_moving = n_left
@@ -75,53 +90,84 @@ def add_votes(
     stride: int,
     rows: Entries,
     ends: Ints,
-    tests: Records,
-    leaves: Records,
+    room: Room,
     totals: Floats,
 ) -> None:
-    """Add to `totals[i]` the votes of the leaves that `rows[i]` reaches from where it stopped.
+    """Add to `totals[place]` the votes of the leaves that `rows[place]` reaches.
 
-    `tests` and `leaves` have room for a `PART` at every node.
+    Rows that did not end at a leaf go down again in batches, and visit each node together.
     """
-    for i, row in enumerate(rows):
-        n_done = 0
-        n_tests, n_leaves = _visit(steps, ends[row], 1.0, tests, 0, leaves, 0)
-        while n_done < n_tests:
-            node, share = tests[n_done]["node"], tests[n_done]["share"]
-            step, n_done = steps[node], n_done + 1
-            link = _follow(step, links, cells, starts, row * stride)
-            taken, first, n_tried = max(link, ~link), step["first_child"], step["n_branches"]
-            if n_tried > 2 and taken != node:  # with two, trying both costs less than a jump
-                first, n_tried = taken, 1
-            for child in range(first, first + n_tried):
-                part = (taken == node) * steps[np.uint32(child)]["share"] + (taken == child)
-                n_tests, n_leaves = _visit(
-                    steps, child, share * part, tests, n_tests, leaves, n_leaves
-                )
-        for leaf in leaves[:n_leaves]:
-            at, done = steps[leaf["node"]]["first"], False
-            while not done:
-                vote = votes[np.uint32(at)]
-                totals[i, vote["label"]] += leaf["share"] * vote["amount"]
-                at, done = at + 1, vote["is_last"]
+    n_shared = 0
+    for place, row in enumerate(rows):
+        end = steps[np.uint32(ends[row])]
+        if end["n_branches"]:
+            _set_part(room[1][n_shared], 1.0, place, n_shared - 1)
+            n_shared += 1
+        else:
+            _vote(votes, end["first"], 1.0, totals, place)
+        if n_shared == room[0] or (n_shared and place == len(rows) - 1):
+            _share_out(steps, links, votes, cells, starts, stride, rows, n_shared, room, totals)
+            n_shared = 0
 
 
 @subkernel
-def _visit(
+def _share_out(
     steps: Records,
-    node: int,
-    share: float,
-    tests: Records,
-    n_tests: int,
-    leaves: Records,
-    n_leaves: int,
-) -> tuple[int, int]:
-    """Write a part of a row in both lists, and count it in the one where it belongs, if any."""
-    test, leaf = tests[np.uint32(n_tests)], leaves[np.uint32(n_leaves)]
-    test["node"] = leaf["node"] = node
-    test["share"] = leaf["share"] = share
-    is_leaf = steps[np.uint32(node)]["n_branches"] == 0
-    return n_tests + ((share > 0) & (not is_leaf)), n_leaves + ((share > 0) & is_leaf)
+    links: Ints,
+    votes: Records,
+    cells: Floats,
+    starts: Entries,
+    stride: int,
+    rows: Entries,
+    n_rows: int,
+    room: Room,
+    totals: Floats,
+) -> None:
+    """Go depth first. A node gets its own chain of parts, and a share of its parent's unknowns."""
+    _, parts, chains, stack = room
+    chains[0], n_waiting = n_rows - 1, 1
+    stack[0]["node"], stack[0]["shared"], stack[0]["free"] = 0, -1, n_rows
+    while n_waiting:
+        n_waiting -= 1
+        visit = stack[n_waiting]
+        node, shared, free = visit["node"], visit["shared"], visit["free"]
+        step, own = steps[node], chains[node]
+        threshold, start, first = step["threshold"], starts[step["column"]], step["first"]
+        children = range(step["first_child"], step["first_child"] + step["n_branches"])
+        is_leaf = step["n_branches"] == 0
+        chains[node] = -1  # from here on, the parts that this test cannot answer
+        for child in children:
+            chains[child] = -1
+        for at, factor in ((own, 1.0), (shared, step["share"])):
+            while at >= 0:
+                part = parts[np.uint32(at)]
+                share, place, at = factor * part["share"], part["place"], part["next"]
+                if is_leaf:
+                    _vote(votes, first, share, totals, place)
+                    continue
+                value = cells[np.uint64(start + rows[place] * stride)]
+                link = _follow(links, first, threshold, value)
+                taken = np.uint32(max(link, ~link))
+                _set_part(parts[np.uint32(free)], share, place, chains[taken])
+                chains[taken], free = free, free + 1
+        for child in children:
+            visit, shared = stack[n_waiting], chains[node] if steps[child]["share"] > 0 else -1
+            visit["node"], visit["shared"], visit["free"] = child, shared, free
+            n_waiting += max(chains[child], shared) >= 0
+
+
+@subkernel
+def _set_part(part: Any, share: float, place: int, following: int) -> None:
+    part["share"], part["place"], part["next"] = share, place, following
+
+
+@subkernel
+def _vote(votes: Records, at: int, share: float, totals: Floats, place: int) -> None:
+    done = False
+    while not done:
+        vote = votes[np.uint32(at)]
+        totals[np.uint32(place), vote["label"]] += share * vote["amount"]
+        at, done = at + 1, vote["is_last"]
 
 
 @kernel

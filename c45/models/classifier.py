@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from c45.kernels import classifying
 from c45.kernels.table import Floats, Ints, Records
 from c45.models.blocks import Block, Columns, Rows
-from c45.outline import heaviest_children
+from c45.outline import depth_of, heaviest_children
 from c45.tree import LEAF, NO_BRANCH, NO_GROUPS, Tree, distributions
 from skel import read_only
 
@@ -25,6 +25,7 @@ class _Voter(NamedTuple):
     links: Ints
     votes: Records
     labels: Ints  # the class that each leaf favours; _UNDECIDED at a test
+    depth: int
 
     def descend(self, block: Block, span: slice) -> Ints:
         n_rows = span.stop - span.start
@@ -34,8 +35,8 @@ class _Voter(NamedTuple):
 
     def add_votes(self, block: Block, rows: NDArray[np.intp], ends: Ints, totals: Floats) -> None:
         steps, links, votes = map(read_only, self[:3])
-        parts = np.empty((2, len(self.steps) + 1), classifying.PART)
-        classifying.add_votes(steps, links, votes, *block, rows, ends, parts[0], parts[1], totals)
+        room = classifying.make_room(len(steps), self.depth, len(rows))
+        classifying.add_votes(steps, links, votes, *block, rows, ends, room, totals)
 
 
 class Classifier(NamedTuple):
@@ -164,7 +165,7 @@ def _lay_out(
     unanswered = test if sharing else heaviest_children(tree)[test]
     node = np.where(branch == NO_BRANCH, unanswered, tree.first_child[test] + branch)
     links = np.where((tree.n_branches[node] == 0) | (node == test), ~node, node)
-    return _Voter(steps, links.astype(np.int32), listed, labels)
+    return _Voter(steps, links.astype(np.int32), listed, labels, depth_of(tree))
 
 
 def _list_votes(

@@ -129,11 +129,14 @@ def test_a_deep_chain_prints_as_json(run, chain):
     ("line", "unwanted"),
     [
         ("fit --help", {"numpy", "pandas", "numba", "sklearn", "distributed"}),
+        ("show MODEL", {"pandas", "numba", "sklearn", "distributed"}),
         ("fit -f data/adult/adult -u", {"sklearn", "distributed", "dask"}),
     ],
 )
-def test_heavy_libraries_stay_unloaded(line, unwanted):
-    command = [sys.executable, "-X", "importtime", "-m", "c45", *line.split()]
+def test_heavy_libraries_stay_unloaded(line, unwanted, odd_text, tmp_path):
+    odd_text[0].save(model := tmp_path / "m.json")
+    words = [str(model) if word == "MODEL" else word for word in line.split()]
+    command = [sys.executable, "-X", "importtime", "-m", "c45", *words]
     done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT)
     loaded = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
     assert "c45.cli" in loaded and not loaded & unwanted

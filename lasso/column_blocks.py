@@ -15,7 +15,7 @@ from scipy import sparse
 
 import skel
 from lasso.arrays import Floats, Matrix
-from lasso.inputs.features import require_finite
+from lasso.inputs.matrices import require_finite
 from skel.tables import DataError
 from skel.tables.memory import TooLarge, fits_in_memory, free_memory
 
@@ -60,6 +60,7 @@ class ColumnBlocks:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The counts of rows and of columns in all."""
         return self.n_rows, int(sum(self.widths))
 
     def block(self, k: int) -> Matrix:

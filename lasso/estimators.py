@@ -74,6 +74,7 @@ class LinearEstimator(BaseEstimator):
 
     @property
     def model_(self) -> LinearModel:
+        """The fitted model, free of scikit-learn. It follows changes to `coef_`."""
         check_is_fitted(self)
         return replace(self._model, coef=self.coef_, intercept=self.intercept_)
 

@@ -11,14 +11,17 @@ from scipy import sparse
 from lasso.arrays import Floats, Matrix
 from lasso.column_blocks import ColumnBlocks
 from lasso.history import History
-from lasso.inputs.features import Features, is_on_workers, require_finite
+from lasso.inputs.features import Features
+from lasso.inputs.matrices import is_on_workers, require_finite
 from lasso.options import Options
 from skel.tables import CATEGORICAL, Column
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_CHUNK_ENTRIES = 1 << 20
+    from skel.tables import Table
+
+_CHUNK_ENTRIES = 1 << 17
 SEPARABLE = (
     "the classes are separable, wholly or in part, by terms that have no penalty: under such "
     "separation no finite coefficients are best, and those found are arbitrarily large; add a "
@@ -49,6 +52,8 @@ class Validation(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LinearModel:
+    """Coefficients, the terms that they belong to, and how they were found."""
+
     features: Features
     target: Column
     options: Options  # with the alpha and l1_ratio that were used
@@ -63,6 +68,7 @@ class LinearModel:
 
     @property
     def is_logistic(self) -> bool:
+        """Whether the target is a class."""
         return self.target.kind == CATEGORICAL
 
     @property
@@ -76,7 +82,10 @@ class LinearModel:
             return np.concatenate(X.map(_score_block, self))
         if isinstance(X, ColumnBlocks):
             return X.times(self.coef.T) + self.intercept
-        return self.scores(self.features.matrix(X, owner))
+        numbers = self.features.plain_frame(X)
+        if numbers is not None and np.isfinite(scores := self._product(numbers)).all():
+            return scores
+        return self.scores(self.features.read(X, owner))
 
     def coefficients(self) -> pd.DataFrame:
         """A row for each term, with its column and its coefficient in the original units."""
@@ -102,25 +111,33 @@ class LinearModel:
             in_folds, self.options, "a fold's fit"
         )
 
-    def scores(self, matrix: Matrix) -> Floats:
+    def scores(self, rows: Table | Matrix) -> Floats:
+        """As `predict`, for a table of the model's schema or a matrix of its terms."""
+        if not hasattr(rows, "shape"):
+            return self.features.times(rows, self.coef.T) + self.intercept
+        if not np.isfinite(scores := self._product(rows)).all():
+            require_finite(rows)
+        return scores
+
+    def _product(self, matrix: Matrix) -> Floats:
         with np.errstate(invalid="ignore"):
             if sparse.issparse(matrix) or matrix.dtype == np.float64:
                 scores = matrix @ self.coef.T
             else:  # the product converts its input, so it gets a little at a time
                 chunks = np.array_split(matrix, 1 + matrix.size // _CHUNK_ENTRIES)
-                scores = np.concatenate([chunk @ self.coef.T for chunk in chunks])
-        if not np.isfinite(scores).all():
-            require_finite(matrix)
-        return scores + self.intercept
+                scores = np.concatenate([chunk.astype(float) @ self.coef.T for chunk in chunks])
+        scores += self.intercept
+        return scores
 
 
 def _score_block(block: Any, model: LinearModel) -> Floats:
-    from lasso.inputs.parts import expand_rows
+    from lasso.inputs.parts import table_of
 
-    return model.scores(expand_rows(block, model.features))
+    return model.scores(table_of(block, model.features))
 
 
 def shortfall(gap: float, options: Options, what: str = "the fit") -> str | None:
+    """A warning that names the cure, if `gap` is above the options' `tol`."""
     if gap <= options.tol:
         return None
     cure = "raise tol" if options.max_iter is None else f"raise max_iter from {options.max_iter}"

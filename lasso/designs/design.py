@@ -17,7 +17,7 @@ from lasso.designs.moments import Moments, column_moments, joint_moments
 from lasso.designs.on_demand import OnDemand, source_of
 from lasso.designs.sources import InMemory, OnWorkers, Source
 from lasso.designs.tiles import Tile, correlate, join, multiply, score
-from lasso.inputs.features import is_dask_array, require_finite
+from lasso.inputs.matrices import is_dask_array, require_finite
 from skel import Blocks
 from skel.tables import DataError
 

@@ -12,21 +12,15 @@ from lasso.column_blocks import ColumnBlocks
 from lasso.designs import Design
 from lasso.designs.moments import Moments
 from lasso.inputs.families import REGRESSION, Family
-from lasso.inputs.features import (
-    Features,
-    as_numbers,
-    is_dask_array,
-    is_frame,
-    is_in_parts,
-    is_on_workers,
-    learn_features,
-    row_weights,
-)
+from lasso.inputs.features import Features, learn_features, row_weights
+from lasso.inputs.matrices import as_numbers, is_dask_array, is_frame, is_in_parts, is_on_workers
 from lasso.logistic.classes import class_factors, require_two_classes
 from skel.tables import Column, check_weights
 
 
 class Dataset(NamedTuple):
+    """X as a design, with its terms, and the target and the weights as arrays."""
+
     features: Features
     design: Design
     family: Family
@@ -46,6 +40,7 @@ class Dataset(NamedTuple):
         split: str = "auto",
         family: Family = REGRESSION,
     ) -> Dataset:
+        """Check and encode what a user passed to `fit`."""
         if is_in_parts(X):
             from lasso.inputs.parts import read_parts
 

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lasso.arrays import Floats, Indices, Matrix
+from lasso.arrays import Floats, Indices, Mask, Matrix
+from lasso.inputs.matrices import as_numbers, frame_numbers, require_finite
 from skel import tables
-from skel.store.readonly import is_instance
-from skel.tables import NUMERIC, Column, DataError, DataWarning, Schema
-from skel.tables.partitioned import is_partitioned
-from skel.tables.problems import counted, quoted
+from skel.tables import NUMERIC, Column, DataError, Schema
 
 if TYPE_CHECKING:
     from skel.tables import SparseLayout, Table
 
 VALUE, MISSING = -2, -1  # what a term holds, if not the indicator of a level
 MAX_INDICATORS = 5_000_000
+_CHUNK_ENTRIES = 1 << 17
 _SPARSE_BELOW = 0.25  # the share of a matrix that must be filled for it to be stored dense
 
 
@@ -40,6 +39,7 @@ class Features:
 
     @classmethod
     def plain(cls, n_columns: int, schema: Schema = (), fills: Floats | None = None) -> Features:
+        """One term for each column."""
         return cls(np.arange(n_columns), np.full(n_columns, VALUE), schema, fills)
 
     @classmethod
@@ -73,14 +73,27 @@ class Features:
 
         return list(map(name, self.sources.tolist(), self.codes.tolist()))
 
-    def matrix(self, X: Any, owner: str = "the model") -> Matrix:
-        """Encode new rows as the training rows were."""
-        if self.schema and not sparse.issparse(X):
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether the terms are the columns themselves, all of them ordinary numbers."""
+        is_one_each = self.sources.size == self.n_columns
+        return is_one_each and all(column == Column(column.name) for column in self.schema)
+
+    def plain_frame(self, X: Any) -> Matrix | None:
+        """A frame as a matrix of the terms, gaps aside, if it needs no encoding."""
+        matrix = frame_numbers(X) if self.is_plain else None
+        is_same = matrix is not None and list(map(str, X.columns.tolist())) == self.column_names
+        return matrix if is_same else None
+
+    def read(self, X: Any, owner: str) -> Table | Matrix:
+        """Check new rows, and give them as a table of the schema or as a matrix of the terms."""
+        is_floats = isinstance(X, np.ndarray) and X.dtype.kind == "f"
+        if self.schema and not sparse.issparse(X) and not (is_floats and self.is_plain):
             table = tables.encode_as(X, self.schema, owner=owner)
-            if not is_frame(X) and any(table.n_missing()) and _is_numeric_array(X):
+            if is_floats and any(table.n_missing()):
                 require_finite(np.asarray(X))
-            _report_unseen(table)
-            return self.expand(table)
+            table.report_unseen()
+            return table
         matrix = as_numbers(X)
         if matrix.shape[1] != self.n_columns or (self.codes != VALUE).any():
             raise DataError(
@@ -89,7 +102,40 @@ class Features:
             )
         return matrix
 
+    def times(self, table: Table, coef: Floats) -> Floats:
+        """Give `expand(table) @ coef`, without making that matrix."""
+        scores = np.zeros((table.n_rows, *coef.shape[1:]))
+        if (is_value := self.codes == VALUE).any():
+            self._add_numbers(table, is_value, coef, scores)
+        bounds = np.searchsorted(self.sources, np.arange(self.n_columns + 1)).tolist()
+        for column, codes, *span in zip(
+            self.schema, table.columns, bounds, bounds[1:], strict=False
+        ):
+            if column.kind != NUMERIC:
+                effects = np.zeros((len(column.levels) + 1, *coef.shape[1:]))  # missing comes last
+                effects[self.codes[slice(*span)]] = coef[slice(*span)]
+                scores += effects[codes]
+        return scores
+
+    def _add_numbers(self, table: Table, is_value: Mask, coef: Floats, scores: Floats) -> None:
+        """Add the numeric columns' share, a few rows at a time so that they stay in the cache."""
+        assert self.fills is not None
+        sources, is_flag = self.sources[is_value], self.codes == MISSING
+        if_missing = np.zeros((self.n_columns, *coef.shape[1:]))
+        if_missing[self.sources[is_flag]] = coef[is_flag]
+        slopes, columns = coef[is_value], [table.columns[j] for j in sources.tolist()]
+        if_missing = if_missing[sources] + (slopes.T * self.fills[sources]).T
+        height = max(_CHUNK_ENTRIES // sources.size, 1024)
+        for top in range(0, table.n_rows, height):
+            rows = slice(top, top + height)
+            chunk = np.array([values[rows] for values in columns], np.float64).T
+            if (gaps := np.isnan(chunk)).any():
+                chunk[gaps] = 0
+                scores[rows] += gaps @ if_missing
+            scores[rows] += chunk @ slopes
+
     def expand(self, table: Table) -> Matrix:
+        """The matrix of the terms, which is sparse if most of it is indicators."""
         n_rows, n_terms = table.n_rows, self.sources.size
         bounds = np.searchsorted(self.sources, np.arange(self.n_columns + 1))
         # A column of the table fills at most two slots of each row; a term of -1 leaves one empty.
@@ -117,66 +163,14 @@ class Features:
         return [(terms[0], np.where(missing, self.fills[j : j + 1], values)), *flags]
 
 
-def is_frame(X: Any) -> bool:
-    return hasattr(X, "columns") or hasattr(X, "collect_schema")
-
-
-def is_in_parts(X: Any) -> bool:
-    """Whether X is a table that workers must read: a Dask frame, or files."""
-    return is_partitioned(X) and not is_dask_array(X)
-
-
-def is_on_workers(X: Any) -> bool:
-    """Whether X is such a table, read and left on a cluster."""
-    return is_instance(X, "skel.tables.partitioned.table", "PartitionedTable")
-
-
-def is_dask_array(X: Any) -> bool:
-    return hasattr(X, "dask") and hasattr(X, "chunks")
-
-
-def as_numbers(X: Any) -> Matrix:
-    """Return an array, a sparse matrix or a Dask array of real numbers in two dimensions."""
-    if not (sparse.issparse(X) or is_dask_array(X)):
-        X = np.ma.filled(X.astype(float), np.nan) if np.ma.is_masked(X) else np.asarray(X)
-    if X.dtype.kind == "c":
-        raise DataError("Complex data not supported")
-    if X.ndim != 2:
-        raise DataError(
-            f"X must be a table of rows and columns, not of shape {X.shape}. Reshape your data "
-            "with X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row"
-        )
-    for size, unit in zip(X.shape, ("sample", "feature"), strict=True):
-        if size == 0:
-            raise DataError(
-                f"X has 0 {unit}(s) (shape={X.shape}) while a minimum of 1 is required."
-            )
-    try:
-        return X if X.dtype.kind in "biuf" else X.astype(np.float64)
-    except ValueError as error:
-        raise DataError(f"{error}: only a frame, and a model of one, may hold text") from None
-
-
-def require_finite(matrix: Matrix, first_row: int = 0, first_column: int = 0) -> None:
-    """Raise an error that names the first NaN or infinity, if there is one."""
-    entries = sparse.coo_array(matrix) if sparse.issparse(matrix) else None
-    values = matrix if entries is None else entries.data
-    if (finite := np.isfinite(values)).all():
-        return
-    at = np.unravel_index(finite.argmin(), finite.shape)
-    row, column = at if entries is None else (entries.row[at], entries.col[at])
-    what = "NaN (only in a frame is that a missing value)" if np.isnan(values[at]) else "infinity"
-    raise DataError(f"X[{first_row + row}, {first_column + column}] is {what}")
-
-
 def learn_features(frame: Any, sample_weight: Any) -> tuple[Features, Matrix]:
     """Find the terms of a frame, and encode it. Rows of no weight add no terms."""
-    if (matrix := _numbers_of(frame)) is not None:
+    if (matrix := frame_numbers(frame)) is not None:
         weights = row_weights(sample_weight, len(matrix))
         with np.errstate(invalid="ignore", over="ignore"):
             means = np.einsum("i,ij->j", weights, matrix)
         if np.isfinite(means).all():
-            schema = tuple(Column(str(name)) for name in frame.columns)
+            schema = tuple(Column(str(name)) for name in frame.columns.tolist())
             return Features.plain(len(schema), schema, means), matrix
     table = tables.encode(frame)
     weights = row_weights(sample_weight, table.n_rows)
@@ -194,25 +188,11 @@ def row_weights(sample_weight: Any, n_rows: int) -> Floats:
     return weights / weights.sum()
 
 
-def _numbers_of(frame: Any) -> Matrix | None:
-    """A pandas frame of plain numbers as one array, which is often a view; else None."""
-    if type(frame).__module__.partition(".")[0] != "pandas" or frame.empty:
-        return None
-    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(frame.dtypes))
-    distinct = len(set(map(str, frame.columns))) == frame.shape[1]
-    return frame.to_numpy() if plain and distinct else None
-
-
-def _is_numeric_array(X: Any) -> bool:
-    return isinstance(X, np.ndarray) and X.dtype.kind == "f"
-
-
 def column_totals(column: Column, values: NDArray, weights: Floats) -> Floats:
     """The weight of the gaps; then that of each level, or that of the numbers and their sum."""
     if column.kind != NUMERIC:
-        return np.bincount(values.astype(np.intp) + 1, weights, len(column.levels) + 1).astype(
-            float
-        )
+        totals = np.bincount(values.astype(np.intp) + 1, weights, len(column.levels) + 1)
+        return totals.astype(float)
     gaps = np.isnan(values)
     return np.array(
         [weights[gaps].sum(), weights[~gaps].sum(), weights @ np.where(gaps, 0, values)]
@@ -224,7 +204,7 @@ def _terms(column: Column, totals: Floats) -> tuple[list[int], float]:
     if column.kind == NUMERIC:
         missing, known, total = totals.tolist()
         return [VALUE, MISSING] if missing else [VALUE], total / known if known else 0.0
-    codes = (np.flatnonzero(totals[1:])).tolist()
+    codes = np.flatnonzero(totals[1:]).tolist()
     words = [str(column.levels[code]).lower() for code in codes[:3]]
     if sorted(words) == ["false", "true"]:  # a truth value is an indicator already
         codes = [codes[words.index("true")]]
@@ -249,13 +229,3 @@ def _sparse_matrix(slots: list[tuple[Any, Any]], n_rows: int, n_terms: int) -> M
     stored = ((terms >= 0) & (values != 0)).T
     bounds = np.concatenate([[0], np.cumsum(stored.sum(axis=1))])
     return sparse.csr_array((values.T[stored], terms.T[stored], bounds), (n_rows, n_terms))
-
-
-def _report_unseen(table: Table) -> None:
-    for name, rows in table.unseen.items():
-        warnings.warn(
-            f"column {name!r} has levels that training did not have ({quoted(list(rows))}) in "
-            f"{counted(sum(rows.values()), 'row')}; they count as missing",
-            DataWarning,
-            stacklevel=5,
-        )

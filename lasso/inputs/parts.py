@@ -49,8 +49,12 @@ def spread_features(table: PartitionedTable) -> tuple[Features, skel.Blocks]:
     return features, table.blocks(n_rows, expand_rows, features)
 
 
+def table_of(block: Block, features: Features) -> Table:
+    return Table(features.schema, block.columns, len(block.target), {})
+
+
 def expand_rows(block: Block, features: Features) -> Matrix:
-    return features.expand(Table(features.schema, block.columns, len(block.target), {}))
+    return features.expand(table_of(block, features))
 
 
 def target_and_weights(block: Block) -> tuple[NDArray[Any], Floats | None]:

@@ -57,6 +57,21 @@ def test_a_raw_table_fits_as_its_encoding_does(n_towns):
     np.testing.assert_allclose(model.predict(shuffled), peer.predict(encoded), atol=1e-6)
 
 
+@pytest.mark.parametrize("n_rows", [1, 50_000])
+def test_a_model_of_a_numeric_frame_scores_frames_and_arrays_alike(n_rows):
+    X, y = problem(60, 5)
+    model = lasso.Lasso(0.01).fit(pd.DataFrame(X, columns=list("abcde")), y)
+    rows = np.random.default_rng(0).standard_normal((n_rows, 5))
+    frame, expected = pd.DataFrame(rows, columns=list("abcde")), rows @ model.coef_
+    for given in (rows, frame, frame[list("edcba")], rows.astype(np.float32)):
+        np.testing.assert_allclose(model.predict(given) - model.intercept_, expected, atol=1e-5)
+    expected[-1] += (X[:, 2].mean() - rows[-1, 2]) * model.coef_[2]
+    rows[-1, 2] = frame.iloc[-1, 2] = np.nan
+    np.testing.assert_allclose(model.predict(frame) - model.intercept_, expected, atol=1e-12)
+    with pytest.raises(ValueError, match=rf"X\[{n_rows - 1}, 2\] is NaN"):
+        model.predict(rows)
+
+
 def test_a_category_is_kept_or_dropped_whole():
     frame, y = table()
     model = lasso.GroupLasso(0.1).fit(frame, y)

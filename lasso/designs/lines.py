@@ -37,20 +37,20 @@ class Lines(NamedTuple):
         return _position(self.positions, at, k), self.values[at]
 
     @method
-    def dot(self, j: int, v: Floats) -> float:
+    def dot(self, j: int, v: NDArray[np.floating]) -> Any:
         start, count = self.extent(j)
-        total = 0.0
+        total = v.dtype.type(0)
         for k in range(count):
             position, value = self.entry_at(start, k)
             total += value * v[position]
         return total
 
     @method
-    def add_to(self, j: int, factor: float, v: Floats) -> None:
+    def add_to(self, j: int, factor: float, v: NDArray[np.floating]) -> None:
         start, count = self.extent(j)
         for k in range(count):
             position, value = self.entry_at(start, k)
-            v[position] += factor * value
+            v[position] += v.dtype.type(factor) * value
 
     def take(self, lines: Indices) -> Lines:
         """Choose some lines without copying their values."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lasso import penalties
-from lasso.arrays import Floats, Indices
+from lasso.arrays import Floats, Image, Indices
 from lasso.compiled import TIGHT_LOOP, as_input, method
 from lasso.designs.lines import Lines
 from lasso.designs.moments import CONSTANT
@@ -29,25 +29,34 @@ class Curvature(NamedTuple):
     columns: Lines  # B
     means: Floats  # m: the centring that sparse columns cannot carry themselves
     diagonal: Floats
+    unit: float = 1.0  # of images, which keeps them within the range of single precision
 
     @method
-    def product(self, j: int, image: Floats) -> float:
+    def product(self, j: int, image: Image) -> float:
         """Entry `j` of the Hessian times `d`, where `image` is `B d` and then `m·d`."""
-        return self.columns.dot(j, image) - self.means[j] * image[self.columns.length]
+        centring = self.means[j] * image[self.columns.length]
+        return self.unit * (self.columns.dot(j, image) - centring)
 
     @method
-    def move(self, j: int, change: float, image: Floats) -> None:
+    def move(self, j: int, change: float, image: Image) -> None:
         """Keep `image` current when entry `j` of `d` changes."""
+        change /= self.unit
         self.columns.add_to(j, change, image)
         image[self.columns.length] += self.means[j] * change
 
     @method
-    def square(self, w: Floats, anchor: Floats, image: Floats) -> tuple[float, float]:
-        """`d'Hd` for `d = w - anchor`, and the size of its terms."""
-        squares = 0.0
+    def square(self, w: Floats, anchor: Floats, image: Image) -> tuple[float, float]:
+        """`d'Hd` for `d = w - anchor`, and a bound on its rounding error."""
+        squares, scale = 0.0, self.unit * self.unit
         for i in range(self.columns.length):
-            squares += image[i] * image[i]
-        return squares - image[self.columns.length] ** 2, squares
+            squares += np.float64(image[i]) * np.float64(image[i])
+        rounding = squares * (1e-6 if image.itemsize == 4 else 1e-10)
+        return scale * (squares - image[self.columns.length] ** 2), scale * rounding
+
+    def images(self, count: int) -> Image:
+        """Zeros, in single precision where that is quicker and no centring can cancel them."""
+        precision = np.float32 if self.columns.positions is None else np.float64
+        return np.zeros((count, self.columns.length + 1), precision)
 
     def group_bounds(self, norm: penalties.Norm, excess: Floats) -> Floats:
         """The curvature for each group's steps, as `excess` times its largest diagonal entry.
@@ -57,8 +66,8 @@ class Curvature(NamedTuple):
         if excess.size == self.diagonal.size:
             return self.diagonal.copy()
         bounds, direction = np.empty_like(excess), np.cos(np.arange(self.diagonal.size) ** 2.0)
-        scratch = np.zeros(self.columns.length + 1)
-        _bound_groups(self, norm, direction, scratch, excess, bounds)
+        in_range = self._replace(unit=float(self.diagonal.max()) ** 0.5 or 1.0)
+        _bound_groups(in_range, norm, direction, self.images(1)[0], excess, bounds)
         return bounds
 
 
@@ -136,7 +145,7 @@ def _bound_groups(
     curvature: Curvature,
     norm: penalties.Norm,
     direction: Floats,
-    image: Floats,
+    image: Image,
     excess: Floats,
     bounds: Floats,
 ) -> None:
@@ -159,7 +168,7 @@ def _bound_groups(
 
 
 @subkernel(**TIGHT_LOOP)
-def _clear(columns: Lines, first: int, last: int, image: Floats) -> None:
+def _clear(columns: Lines, first: int, last: int, image: Image) -> None:
     """Zero what some columns have touched, at no more than the cost of reading them."""
     image[columns.length] = 0.0
     if (last - first) * columns.extent(first)[1] >= columns.length:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lasso import penalties
-from lasso.arrays import Floats, Indices
+from lasso.arrays import Floats, Image, Indices
 from lasso.compiled import TIGHT_LOOP
 from skel.kernels import kernel, subkernel
 
@@ -39,19 +39,26 @@ def descend(quadratic: Quadratic, effort: Effort, seed: int) -> tuple[Floats, bo
 
     A `seed` above zero shuffles the groups for each sweep, which correlated columns reward.
     """
-    size = quadratic.anchor.size
-    states = np.zeros((2, size + quadratic.curvature.columns.length + 1))
-    states[:, :size] = quadratic.anchor
-    order = np.empty(quadratic.bounds.size, np.intp)
-    sweeps = _descend(quadratic, effort, seed, order, states, np.empty(size))
-    return states[0, :size], sweeps < effort.most_sweeps
+    anchor, slopes, curvature, bounds, penalty = quadratic
+    lengths = np.sqrt(curvature.diagonal)
+    unit = (np.abs(slopes) / (lengths + (lengths == 0)) + np.abs(anchor) * lengths).max()
+    quadratic = Quadratic(anchor, slopes, curvature._replace(unit=unit or 1.0), bounds, penalty)
+    order, ws, trial = np.empty(bounds.size, np.intp), np.empty((2, anchor.size)), anchor.copy()
+    sweeps = _descend(quadratic, effort, seed, order, ws, curvature.images(2), trial)
+    return ws[0], sweeps < effort.most_sweeps
 
 
 @kernel(**TIGHT_LOOP)
 def _descend(
-    quadratic: Quadratic, effort: Effort, seed: int, order: Indices, states: Floats, trial: Floats
+    quadratic: Quadratic,
+    effort: Effort,
+    seed: int,
+    order: Indices,
+    ws: Floats,
+    images: Image,
+    trial: Floats,
 ) -> int:
-    return run_sweeps(quadratic, effort, seed, order, states[0], states[1], trial)
+    return run_sweeps(quadratic, effort, seed, order, ws, images, trial)
 
 
 @subkernel(**TIGHT_LOOP)
@@ -60,15 +67,20 @@ def run_sweeps(
     effort: Effort,
     seed: int,
     order: Indices,
-    state: Floats,
-    kept: Floats,
+    ws: Floats,
+    images: Image,
     trial: Floats,
 ) -> int:
-    """Improve `state`, the coefficients and then their image, and return the sweeps made.
+    """Descend from the anchor, and return the sweeps made.
 
-    `kept` is the state after the last sweep that lowered the objective, before any momentum.
+    The first rows of `ws` and `images` get the coefficients and their step's image. The second
+    rows keep them as of the last sweep that lowered the objective, before any momentum.
     """
-    w, image = state[: trial.size], state[trial.size :]
+    w, image = ws[0], images[0]
+    for j in range(w.size):
+        ws[0, j] = ws[1, j] = quadratic.anchor[j]
+    for i in range(image.size):
+        images[0, i] = images[1, i] = 0.0
     streak, count, first, at_restart, kept_value = 0, 0, 0.0, 0.0, 0.0
     for sweep in range(effort.most_sweeps):
         if sweep % _FULL_SWEEP_EVERY < 2:
@@ -80,7 +92,7 @@ def run_sweeps(
         if not value <= kept_value + (0.0 if streak > 1 else rounding):
             for k in range(order.size if streak <= 1 else 0):  # there is no momentum to blame
                 quadratic.bounds[k] *= 2
-            _extrapolate(state, kept, -1.0)
+            _extrapolate(ws, images, -1.0)
             streak = 0
             continue
         first = first or moved
@@ -88,14 +100,14 @@ def run_sweeps(
             return sweep
         if at_restart == 0 or moved < _RESTART_AFTER**2 * at_restart:
             at_restart, streak = moved, 0
-        _extrapolate(state, kept, streak / (streak + 2))
+        _extrapolate(ws, images, streak / (streak + 2))
         streak, kept_value = streak + 1, value
-    _extrapolate(state, kept, -1.0)
+    _extrapolate(ws, images, -1.0)
     return effort.most_sweeps
 
 
 @subkernel(**TIGHT_LOOP)
-def _sweep(quadratic: Quadratic, order: Indices, w: Floats, image: Floats, trial: Floats) -> float:
+def _sweep(quadratic: Quadratic, order: Indices, w: Floats, image: Image, trial: Floats) -> float:
     """Take a proximal gradient step on each group in turn; return the steps' squared size."""
     _, slopes, curvature, bounds, penalty = quadratic
     moved = 0.0
@@ -115,27 +127,33 @@ def _sweep(quadratic: Quadratic, order: Indices, w: Floats, image: Floats, trial
 
 
 @subkernel(**TIGHT_LOOP)
-def _value(quadratic: Quadratic, w: Floats, image: Floats) -> tuple[float, float]:
+def _value(quadratic: Quadratic, w: Floats, image: Image) -> tuple[float, float]:
     """The change in the objective since the anchor, and a bound on its rounding error."""
     anchor, slopes, curvature, bounds, penalty = quadratic
-    (square, size), value = curvature.square(w, anchor, image), 0.0
+    (square, rounding), value, size = curvature.square(w, anchor, image), 0.0, 0.0
     for j in range(w.size):
         value -= slopes[j] * (w[j] - anchor[j])
     for k in range(bounds.size):
         now = penalty.value_of(k, w)
         value += now - penalty.value_of(k, anchor)
         size += now
-    return value + 0.5 * square, 1e-10 * size
+    return value + 0.5 * square, rounding + 1e-10 * size
 
 
 @subkernel(**TIGHT_LOOP)
-def _extrapolate(state: Floats, kept: Floats, momentum: float) -> None:
-    """Keep `state`, and move on in its direction; a momentum of -1 takes it back instead."""
-    for i in range(state.size):
+def _extrapolate(ws: Floats, images: Image, momentum: float) -> None:
+    """Keep the first rows, and move them on; a momentum of -1 takes them back instead."""
+    _move_on(ws[0], ws[1], momentum)
+    _move_on(images[0], images[1], momentum)
+
+
+@subkernel(**TIGHT_LOOP)
+def _move_on(now: Image, kept: Image, momentum: float) -> None:
+    for i in range(now.size):
         if momentum < 0:
-            state[i] = kept[i]
+            now[i] = kept[i]
         else:
-            state[i], kept[i] = state[i] + momentum * (state[i] - kept[i]), state[i]
+            now[i], kept[i] = now[i] + momentum * (now[i] - kept[i]), now[i]
 
 
 @subkernel(**TIGHT_LOOP)

@@ -44,7 +44,7 @@ class Gram(NamedTuple):
         total = 0.0
         for j in range(w.size):
             total += (w[j] - anchor[j]) * image[j]
-        return total, abs(total)
+        return total, 1e-10 * abs(total)
 
     def group_bounds(self, penalty: Penalty) -> Floats:
         """Estimate each group's greatest curvature."""
@@ -64,11 +64,32 @@ class Gram(NamedTuple):
 
 
 class Fits(NamedTuple):
-    """A row or an entry for each alpha."""
+    """A row for each alpha."""
 
     coefs: Floats
     objectives: Floats  # at the start and at the end, as are the next
     gaps: Floats
+
+
+class _Progress(NamedTuple):
+    """What one alpha hands on to the next."""
+
+    change: float  # in the loss, since the anchor
+    size: int  # of the factor
+    spent: float  # sweeps since the last Newton step
+
+
+class _Room(NamedTuple):
+    """What the kernels work in, since they cannot allocate."""
+
+    penalty: penalties.Penalty  # at the alpha in hand
+    newton: Newton
+    slopes: Floats
+    scratch: Floats
+    pulls: Floats
+    order: Indices
+    ws: Floats  # these two as in `run_sweeps`
+    images: Floats
 
 
 def minimise(
@@ -86,66 +107,83 @@ def minimise(
     """
     size, count = start.size, alphas.size
     fits = Fits(np.empty((count, size)), np.empty((count, 2)), np.empty((count, 2)))
-    room = np.zeros((15, size)), np.zeros((2, 2 * size)), np.empty((size, size))
     fits.coefs[0] = start
-    _walk(quadratic, loss, alphas, tol, most_rounds, fits, np.empty((2, size), np.intp), *room)
+    memory = np.zeros((18, size)), np.empty((2, size), np.intp), np.empty((size, size))
+    _walk(quadratic, loss, alphas, tol, most_rounds, fits, *memory)
     return fits
 
 
 @kernel(**TIGHT_LOOP)
 def _walk(
     quadratic: Quadratic,
-    anchor_loss: float,
+    loss: float,
     alphas: Floats,
     tol: float,
     most_rounds: int,
     fits: Fits,
+    vectors: Floats,
     indices: Indices,
-    room: Floats,
-    states: Floats,
     triangle: Floats,
 ) -> None:
-    """Take a Newton step whenever the sweeps since the last one have cost as much."""
-    _, _, gram, bounds, unit = quadratic
-    p, n_groups = quadratic.anchor.size, bounds.size
-    penalty = Penalty(unit.norm, room[0, :n_groups], room[1, :n_groups])
-    factor = Factor(triangle, indices[0], room[2], room[3])
-    face = Face(room[4], room[5], room[6], room[7])
-    newton = Newton(gram.matrix, factor, face, room[8], room[9], room[10])
-    w, slopes, scratch, pulls = room[11], room[12], room[13], room[14, :n_groups]
-    swept, image, order = states[0, :p], states[0, p:], indices[1, :n_groups]
-    _copy(fits.coefs[0], w)
-    loss, size, spent = anchor_loss + _refresh(quadratic, w, slopes), 0, 0.0
+    unit, n_groups, v = quadratic.penalty, quadratic.bounds.size, vectors
+    penalty = Penalty(unit.norm, v[0, :n_groups], v[1, :n_groups])
+    factor, face = Factor(triangle, indices[0], v[2], v[3]), Face(v[4], v[5], v[6], v[7])
+    newton = Newton(quadratic.curvature.matrix, factor, face, v[8], v[9], v[10])
+    pulls, order = v[13, :n_groups], indices[1, :n_groups]
+    room = _Room(penalty, newton, v[11], v[12], pulls, order, v[14:16], v[16:])
+    progress = _Progress(_refresh(quadratic, fits.coefs[0], room.slopes), 0, 0.0)
     for at in range(alphas.size):
-        is_curved = n_groups < p  # if so, no factor lasts beyond one step
         for k in range(n_groups):
-            penalty.weights[k] = alphas[at] * unit.weights[k]
-            penalty.ridge[k] = alphas[at] * unit.ridge[k]
-            is_curved |= unit.ridge[k] > 0
-        spent, last = np.inf if tol < 0 else 0.0 if is_curved else spent, np.inf
-        for round_ in range(most_rounds + 1):
-            value, feasible, gap = penalty.compare(w, slopes, scratch, pulls)
-            gap = max(gap + (1 - feasible) ** 2 * max(loss, 0.0), 0.0)
-            for end in range(min(round_, 1), 2):
-                fits.objectives[at, end], fits.gaps[at, end] = loss + value, gap
-            stalled = not last - loss - value > _STALL * (anchor_loss + abs(loss) + value)
-            if gap <= tol or round_ == most_rounds or (stalled and spent == 0):
-                break
-            last, size = loss + value, 0 if is_curved else size
-            accuracy = max(0.3 * tol / max(gap, (1 - feasible) * value), 1e-8)
-            effort = Effort(accuracy, 0, accuracy, int(max(_price(w, size) - spent, 1.0)))
-            for j in range(p):
-                swept[j], image[j], states[1, j], states[1, p + j] = w[j], 0.0, w[j], 0.0
-            here = Quadratic(w, slopes, gram, bounds, penalty)
-            spent += 1 + run_sweeps(here, effort, 1 + round_, order, states[0], states[1], scratch)
-            for j in range(p):
-                w[j], image[j] = swept[j], slopes[j] - image[j]  # now the slopes at `swept`
-            if stalled or spent >= _price(w, size):
-                size, spent = newton_step(newton, size, penalty, image, w), 0.0
-            loss = anchor_loss + _refresh(quadratic, w, slopes)
-            if spent == 0 and _backtrack(penalty, swept, image, w, slopes):
-                loss = anchor_loss + _refresh(quadratic, w, slopes)
-        _copy(w, fits.coefs[at])
+            penalty.weights[k], penalty.ridge[k] = (
+                alphas[at] * unit.weights[k],
+                alphas[at] * unit.ridge[k],
+            )
+        _copy(fits.coefs[max(at - 1, 0)], fits.coefs[at])
+        progress = _solve(quadratic, room, loss, tol, most_rounds, fits, at, progress)
+
+
+@subkernel(**TIGHT_LOOP)
+def _solve(
+    quadratic: Quadratic,
+    room: _Room,
+    anchor_loss: float,
+    tol: float,
+    most_rounds: int,
+    fits: Fits,
+    at: int,
+    progress: _Progress,
+) -> _Progress:
+    """Sweep, and take a Newton step whenever the sweeps since the last one have cost as much."""
+    penalty, newton, slopes, scratch, pulls, order, ws, images = room
+    w, (change, size, spent), last = fits.coefs[at], progress, np.inf
+    is_curved = order.size < w.size  # if so, no factor lasts beyond one step
+    for k in range(order.size):
+        is_curved |= penalty.ridge[k] > 0
+    spent = np.inf if tol < 0 else 0.0 if is_curved else spent
+    for round_ in range(most_rounds + 1):
+        loss, (value, feasible, gap) = (
+            anchor_loss + change,
+            penalty.compare(w, slopes, scratch, pulls),
+        )
+        gap = max(gap + (1 - feasible) ** 2 * max(loss, 0.0), 0.0)
+        for end in range(min(round_, 1), 2):
+            fits.objectives[at, end], fits.gaps[at, end] = loss + value, gap
+        stalled = not last - loss - value > _STALL * (anchor_loss + abs(loss) + value)
+        if gap <= tol or round_ == most_rounds or (stalled and spent == 0):
+            break
+        last, size = loss + value, 0 if is_curved else size
+        accuracy = max(0.3 * tol / max(gap, (1 - feasible) * value), 1e-8)
+        effort = Effort(accuracy, 0, accuracy, int(max(_price(w, size) - spent, 1.0)))
+        here = Quadratic(w, slopes, quadratic.curvature, quadratic.bounds, penalty)
+        spent += 1 + run_sweeps(here, effort, 1 + round_, order, ws, images, scratch)
+        for j in range(w.size):
+            w[j], scratch[j] = ws[0, j], slopes[j] - images[0, j]  # the slopes after the sweeps
+        if stalled or spent >= _price(w, size):
+            size, spent = newton_step(newton, size, penalty, scratch, w), 0.0
+        change = _refresh(quadratic, w, slopes)
+        if spent == 0 and _backtrack(penalty, ws[0], scratch, w, slopes):
+            change = _refresh(quadratic, w, slopes)
+    return _Progress(change, size, spent)
 
 
 @subkernel(**TIGHT_LOOP)

@@ -15,7 +15,7 @@ from lasso.solvers.polish import polish
 _MOST_SWEEPS = 5000
 _LONG_COLUMN = 256  # entries from which reading sparse columns out of order costs little
 _ROUGH, _FINE = 0.1, 1e-3  # accuracies for a set that is still changing, and for one that is not
-_FINEST = 1e-6  # for one that holds every group; single precision allows little more
+_FINEST = 1e-5  # for one that holds every group; single precision allows little more
 _MAY_LACK = 0.02  # of the groups that are near to moving
 _SMALL_GRAM = 300  # columns whose Gram matrix nobody will notice in memory
 
@@ -99,7 +99,7 @@ class Subproblem:
         finest = _FINEST if self.groups.size == self._holds.size else _FINE
         enough = max(min(3 * churn, _ROUGH), finest, 0.5 * need)
         least = min(int(0.5 * one_round / sweep), most // 2)
-        return Effort(enough, least, max(0.03 * need, 1e-8), most)
+        return Effort(enough, least, max(0.03 * need, _FINEST), most)
 
     def _polish(
         self, problem: Problem, quadratic: Quadratic, row_curvature: Floats, w: Floats

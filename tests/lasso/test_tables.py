@@ -99,7 +99,7 @@ def test_rows_of_no_weight_add_no_terms():
 def test_new_gaps_and_levels_count_as_missing():
     frame, y = table()
     model = lasso.Lasso(0.001).fit(frame, y)
-    with pytest.warns(DataWarning, match="'town' has levels.*'Oz'.*120 rows"):
+    with pytest.warns(DataWarning, match="'town' has levels.*120 rows: 'Oz'"):
         strange = model.predict(frame.assign(town="Oz", visits=np.nan))
     expected = model.predict(frame.assign(town=None, visits=frame.visits.mean()))
     np.testing.assert_allclose(strange, expected)

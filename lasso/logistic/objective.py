@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -36,11 +36,8 @@ class Point(NamedTuple):
 
     def drift(self, later: Point) -> float:
         """The largest factor by which a row's curvature has fallen: no Hessian falls by more."""
-        if later is self:
-            return 1.0
         pairs = zip(self.bends, later.bends, strict=True)
-        with np.errstate(invalid="ignore", divide="ignore"):  # zero over zero in rows of no weight
-            return max(np.fmax.reduce(old / new, axis=None, initial=1.0) for old, new in pairs)
+        return max((old / (new + 1e-300)).max(initial=1.0) for old, new in pairs)
 
 
 class Objective:
@@ -58,8 +55,9 @@ class Objective:
             Share(data.y[rows], data.weights[rows], self.n_outputs, self.coupled, lanes)
             for rows in source.rows
         ]
-        self.tiles, self._shares = source.row_tiles, skel.Blocks(shares)
         self._is_one_block = self.design.in_memory and len(shares) == 1
+        self.tiles, self._shares = source.row_tiles, self.blocks(shares)
+        self._first = self.tiles[0] if self._is_one_block else None
 
     def arranged_as(self, order: Indices | None, scales: Floats | None) -> Objective:
         other = copy.copy(self)
@@ -68,7 +66,8 @@ class Objective:
 
     def at(self, theta: Floats) -> Point:
         found: Evaluation = self.reduce(passes.evaluate, Evaluation.merge, self.stored(theta))
-        found.slopes[-1] *= self.fit_intercept
+        if not self.fit_intercept:
+            found.slopes[-1] = 0
         return Point(theta, found.loss, found.pearson, self.arranged(found.slopes), found.bends)
 
     @cached_property
@@ -105,7 +104,7 @@ class Objective:
 
     def column_sums(self, point: Point | None) -> tuple[Floats, Floats]:
         """Of the columns and their squares, by the rows' curvature at a point or their weights."""
-        bends = () if point is None else (skel.Blocks(point.bends),)
+        bends = () if point is None else (self.blocks(point.bends),)
         sums, squares = self.reduce(passes.sketch, operator.add, None, *bends)
         self.require_finite(squares)
         return self.arranged(sums), self.arranged(squares, power=2)
@@ -116,20 +115,19 @@ class Objective:
         is_sparse = self.design.source.is_sparse
         return sparse.vstack(list(map(sparse.csr_array, parts))) if is_sparse else np.vstack(parts)
 
+    def blocks(self, parts: Sequence[Any]) -> Any:
+        """Something for each block of rows, as `reduce` takes it. Workers get each part once."""
+        return parts if self._is_one_block else skel.Blocks(parts)
+
     def reduce(
-        self,
-        on_block: Callable[..., Any],
-        op: Any,
-        item: Any,
-        *more: skel.Blocks,
-        tiles: skel.Blocks | None = None,
+        self, on_block: Callable[..., Any], op: Any, item: Any, *more: Any, tiles: Any = None
     ) -> Any:
         """Combine `on_block(tile, share, *more, item)` over the blocks of rows."""
-        over = (tiles or self.tiles, self._shares, *more)
-        if self._is_one_block:
-            return on_block(*(blocks[0] for blocks in over), item)
-        with self.design.runtime(self.tiles):
-            return skel.pipe(skel.map(on_block, over=over), skel.reduce(op))(item)
+        if self._is_one_block:  # a program would cost more than a small problem's whole pass
+            own = [parts[0] for parts in (self._shares, *more)]
+            return on_block(self._first if tiles is None else tiles[0], *own, item)
+        over = self.tiles if tiles is None else tiles, self._shares, *more
+        return skel.pipe(skel.map(on_block, over=over), skel.reduce(op))(item)
 
     def require_finite(self, result: Floats) -> None:
         self.design.require_finite(result, self.tiles)
@@ -156,8 +154,9 @@ class Hessian:
     """The second derivative at a point. Each block's curvatures are sent to it once."""
 
     def __init__(self, objective: Objective, point: Point) -> None:
-        self.objective, self.bends = objective, skel.Blocks(point.bends)
-        self.tiles, self.n_products = objective.tiles, 0
+        self.objective, self.bends = objective, objective.blocks(point.bends)
+        self.tiles: skel.Blocks | None = None  # in place of the objective's
+        self.n_products = 0
 
     def times(self, direction: Reals) -> Reals:
         objective, self.n_products = self.objective, self.n_products + 1

@@ -78,7 +78,8 @@ class Steps:
     ) -> Step | None:
         """A step from the last Hessian, if it gains quickly enough or proves the gap closed."""
         old = self._factored
-        if not (old and old.holds(groups)):
+        is_far = cost < _CHEAP and 0.01 * point.loss < self._last_gain < math.inf
+        if is_far or not (old and old.holds(groups)):
             return None
         step = old.step(point, costs, goal)
         is_quick = step.gap > goal and step.gain < min(0.004 * cost, 0.1) * self._last_gain

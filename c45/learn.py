@@ -18,7 +18,7 @@ from c45.program.grow import Growth
 from c45.program.prune import prune, trim_groups
 from c45.program.sample import Problem, Sample
 from c45.program.sort import Legend
-from c45.program.thresholds import as_tree, detached, find_thresholds, gaps_of, set_thresholds
+from c45.program.thresholds import as_tree, attributes_of, find_thresholds, gaps_of, set_thresholds
 from c45.tree import Tree
 
 Report = Callable[[str, float], None]
@@ -90,4 +90,4 @@ def pruned(tree: Draft, cases: Cases, table: skel.Shared[Table], legend: Legend)
 
 def finished(tree: Draft, legend: Legend) -> Tree:
     """The fitted form of a draft that has its thresholds."""
-    return as_tree(detached(tree, legend))
+    return as_tree(tree)._replace(attribute=attributes_of(tree, legend))

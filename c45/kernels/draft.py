@@ -48,12 +48,13 @@ class Draft(NamedTuple):
         return Draft(self.nodes[:n_nodes], self.counts[:n_nodes], self.groups[:n_groups])
 
     def copy(self) -> Draft:
-        return Draft(copy_records(self.nodes), self.counts.copy(), self.groups.copy())
+        nodes = self.nodes.view(np.uint8).copy().view(NODE)  # records copy slowly as such
+        return Draft(nodes, self.counts.copy(), self.groups.copy())
 
     def with_room(self, n_nodes: int, n_groups: int) -> Draft:
         """This draft with room for at least so many. Arrays double, so copying stays linear."""
-        nodes, counts = _with_room(self.nodes, n_nodes), _with_room(self.counts, n_nodes)
-        return Draft(nodes, counts, _with_room(self.groups, n_groups))
+        nodes, counts = with_room(self.nodes, n_nodes), with_room(self.counts, n_nodes)
+        return Draft(nodes, counts, with_room(self.groups, n_groups))
 
     def parents(self) -> Ints:
         """Each node's parent, and 0 for the root, in a draft as `subtree` gives it."""
@@ -66,11 +67,7 @@ class Draft(NamedTuple):
         return target.head(*_copy_subtree(self, root, target))
 
 
-def copy_records(records: Records) -> Records:
-    return records.view(np.uint8).copy().view(records.dtype)  # records copy slowly as such
-
-
-def _with_room(array: Records, size: int) -> Records:
+def with_room(array: Records, size: int) -> Records:
     if size <= len(array):
         return array
     larger = np.empty((2 * size, *array.shape[1:]), array.dtype)

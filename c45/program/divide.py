@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from c45.kernels import growing
-from c45.kernels.draft import Draft, Grafter
+from c45.kernels.draft import Draft, Grafter, with_room
 from c45.kernels.growing import FRAME, USED, Arena, Bounds
 from c45.kernels.routing import count_wanted, set_apart
 from c45.kernels.table import Table
 from c45.kernels.workspace import Blocks, Histogram, Routes, Scores
 from c45.program.cases import UNWEIGHTED, Cases, OpenNode, size
 from c45.program.grain import UNBOUNDED, Grain
+
+_SPARE_NODES = 128  # so that a small tree is grown without a stop for more room
 
 
 class Expansion(NamedTuple):
@@ -49,7 +51,7 @@ def graft(grafter: Grafter, expansion: Expansion) -> list[OpenNode]:
 def _expand(node: OpenNode, table: Table, bounds: Bounds, packed: bool) -> Expansion:
     """Run the kernel, and see to whatever stops it. Open nodes have no lists if `packed`."""
     n_cases = size(node)
-    piece, used = seedling(node, n_cases // 16 + table.most_branches + 1)
+    piece, used = seedling(node, n_cases // 16 + table.most_branches + _SPARE_NODES)
     arena = _arena_with(node.cases, table)
     stack = np.empty(len(piece.nodes), FRAME)
     stack[0] = 0, 0, 0, 0, len(node.cases.weights) > 0
@@ -73,7 +75,7 @@ def _expand(node: OpenNode, table: Table, bounds: Bounds, packed: bool) -> Expan
             piece = piece.with_room(
                 used["nodes"] + table.most_branches, used["groups"] + table.most_branches
             )
-            stack = np.resize(stack, len(piece.nodes))
+            stack = with_room(stack, len(piece.nodes))
     return Expansion(node.place, piece.head(used["nodes"], used["groups"]), open_nodes)
 
 

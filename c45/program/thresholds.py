@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from c45.kernels.draft import Draft, copy_records
-from c45.kernels.table import Floats, Records, Table
+from c45.kernels.draft import Draft
+from c45.kernels.table import Floats, Ints, Records, Table
 from c45.program.sort import Legend
 from c45.tree import LEAF, Tree
 
@@ -54,10 +54,15 @@ def set_thresholds(tree: Draft, thresholds: Floats, legend: Legend) -> None:
 
 
 def detached(tree: Draft, legend: Legend) -> Draft:
-    """A draft in the terms of no table. It shares its counts and groups with `tree`."""
-    tree = tree._replace(nodes=copy_records(tree.nodes))
-    tree.nodes["column"] = np.append(legend.attributes, LEAF)[tree.nodes["column"]]
+    """A copy of a draft, in the terms of no table."""
+    tree = tree.copy()
+    tree.nodes["column"] = attributes_of(tree, legend)
     return tree
+
+
+def attributes_of(tree: Draft, legend: Legend) -> Ints:
+    """The attribute that each node tests, or LEAF."""
+    return np.array([*legend.attributes.tolist(), LEAF], np.int32).take(tree.nodes["column"])
 
 
 def attached(tree: Draft, table: Table, legend: Legend) -> Draft:

@@ -22,6 +22,7 @@ from c45.kernels.table import Records, Rules
 from c45.kernels.workspace import Blocks
 
 _LEAST_IMPROVEMENT = 1e-5
+_PINSKER = 2 / math.log(2)
 _DRIFT = 16 * TIE  # how far a chain of ties may lead down before every pair must be tried
 
 
@@ -57,23 +58,7 @@ def choose_pair(
     rules: Rules,
 ) -> tuple[tuple[int, int], float]:
     """The next two blocks to merge and their worth. (-1, -1) is no pair, as `previous` too."""
-    weights = blocks.weights[:n_blocks]
-    split_bits = xlogx(total(weights) + unknown) - xlogx(unknown)
-    n_whole = n_heavy = 0
-    for b in range(n_blocks):
-        split_bits -= blocks.weight_bits[b]
-        n_whole += weights[b] >= 1 - TIE
-        n_heavy += weights[b] >= rules.min_cases - TIE
-    search = _Search(
-        n_blocks,
-        total(blocks.spare[0]) + unknown,
-        information(blocks.spare[0]) - total(blocks.bits[:n_blocks]),
-        split_bits,
-        n_whole,
-        first_maximum(weights, 0) if n_heavy < 3 else -1,
-        least_gain,
-        not rules.gain_ratio or n_heavy < 2,
-    )
+    search = _survey(blocks, n_blocks, unknown, least_gain, rules)
     needed, sure = 0.0 if search.must_merge else worth + _LEAST_IMPROVEMENT, False
     i, j, best = -1, -1, 0.0
     if n_blocks > blocks.most_scanned:
@@ -81,7 +66,7 @@ def choose_pair(
         first, top = _best_row(blocks, ceilings, least, search, rules)
         if first < 0 and _DRIFT < least < needed:
             return (-1, -1), worth
-        if first >= 0 and top > _DRIFT and n_whole > 2:
+        if first >= 0 and top > _DRIFT and search.n_whole > 2:
             # A scan takes the best pair whatever came before it, so it can start there. After
             # that, only a tie can replace it, unless it has too little gain and others need not.
             i, j, best, gain = _scan(blocks, ceilings, first, top - _DRIFT, search, rules)
@@ -90,6 +75,29 @@ def choose_pair(
     if not sure:
         i, j, best, _ = _scan(blocks, ceilings, 0, -math.inf, search, rules)
     return (i, j) if search.must_merge or best >= needed else (-1, -1), best
+
+
+@subkernel
+def _survey(
+    blocks: Blocks, n_blocks: int, unknown: float, least_gain: float, rules: Rules
+) -> _Search:
+    weights, covered, bits, weight_bits = blocks.weights[:n_blocks], 0.0, 0.0, 0.0
+    n_whole = n_heavy = 0
+    for b in range(n_blocks):
+        covered, bits = covered + weights[b], bits + blocks.bits[b]
+        weight_bits += blocks.weight_bits[b]
+        n_whole += weights[b] >= 1 - TIE
+        n_heavy += weights[b] >= rules.min_cases - TIE
+    return _Search(
+        n_blocks,
+        total(blocks.spare[0]) + unknown,
+        information(blocks.spare[0]) - bits,
+        xlogx(covered + unknown) - xlogx(unknown) - weight_bits,
+        n_whole,
+        first_maximum(weights, 0) if n_heavy < 3 else -1,
+        least_gain,
+        not rules.gain_ratio or n_heavy < 2,
+    )
 
 
 @inlined
@@ -136,14 +144,21 @@ def _allow_for(
     merged: tuple[int, int], blocks: Blocks, ceilings: Records, search: _Search, rules: Rules
 ) -> float:
     """Make the ceilings true after a merger. Return a worth that some pair has, or 0."""
-    i = merged[0]
-    for b in range(search.n_blocks):
-        if i < 0 or b in merged:
-            ceilings[b]["worth"], ceilings[b]["surplus"], ceilings[b]["slope"] = 0.0, math.inf, 0.0
+    i, j = merged
+    for b in range(search.n_blocks if i < 0 else 0):
+        _forget(ceilings[b])
+    if i >= 0:
+        _forget(ceilings[i])
+        _forget(ceilings[j])
     best = 0.0
     for b in range(i):
         best = max(best, _cover(blocks, ceilings[b], b, i, search, rules))
     return best
+
+
+@subkernel
+def _forget(ceiling: Any) -> None:
+    ceiling["worth"], ceiling["surplus"], ceiling["slope"] = 0.0, math.inf, 0.0
 
 
 @subkernel
@@ -166,7 +181,13 @@ def _best_row(
 
 @inlined
 def _cover(blocks: Blocks, ceiling: Any, i: int, j: int, search: _Search, rules: Rules) -> float:
-    """Raise block i's ceiling to cover its pair with j, and return that pair's worth."""
+    """Raise block i's ceiling to cover its pair with j. Return the pair's worth, if it may lead."""
+    if (
+        not rules.gain_ratio
+        and search.barred < 0
+        and _loses_over(-ceiling["surplus"], blocks, i, j)
+    ):
+        return -math.inf
     loss, shrink = _merger(blocks, i, j)
     ceiling["surplus"] = max(ceiling["surplus"], ceiling["worth"] * shrink - loss)
     ceiling["slope"] = max(ceiling["slope"], shrink)
@@ -174,6 +195,15 @@ def _cover(blocks: Blocks, ceiling: Any, i: int, j: int, search: _Search, rules:
         return -math.inf
     divisor = search.split_bits - shrink if rules.gain_ratio else search.weight
     return (search.gain_bits - loss) / divisor
+
+
+@inlined
+def _loses_over(bits: float, blocks: Blocks, i: int, j: int) -> bool:
+    """Whether Pinsker's inequality, which takes no logarithm, shows that a merger loses more."""
+    a, b = np.uint64(i), np.uint64(j)
+    first, second = blocks.weights[a], blocks.weights[b]
+    apart = blocks.counts[a, 0] * second - blocks.counts[b, 0] * first
+    return bool(_PINSKER * apart * apart > bits * first * second * (first + second))
 
 
 @subkernel

@@ -5,14 +5,20 @@
 [1.75, 0.0]
 """
 
-from lasso.fixedpoint.consensus import consensus_admm
-from lasso.fixedpoint.descent import forward_backward, gradient_descent, linear_system
+from lasso.fixedpoint.functions.sets import AffineSet, Ball, HalfSpace
+from lasso.fixedpoint.functions.smooth import (
+    LeastSquares,
+    Logistic,
+    OfAffine,
+    Quadratic,
+    SquaredHinge,
+)
 from lasso.fixedpoint.operators import Operator, coordinatewise
-from lasso.fixedpoint.results import NotConverged, Result
-from lasso.fixedpoint.sets import AffineSet, Ball, HalfSpace
-from lasso.fixedpoint.smooth import LeastSquares, Logistic, OfAffine, Quadratic, SquaredHinge
-from lasso.fixedpoint.solving import solve
-from lasso.fixedpoint.splitting import (
+from lasso.fixedpoint.running.results import NotConverged, Result
+from lasso.fixedpoint.running.solving import solve
+from lasso.fixedpoint.schemes.consensus import consensus_admm
+from lasso.fixedpoint.schemes.descent import forward_backward, gradient_descent, linear_system
+from lasso.fixedpoint.schemes.splitting import (
     admm,
     alternating_projections,
     douglas_rachford,

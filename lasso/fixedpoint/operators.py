@@ -41,13 +41,16 @@ class Operator:
 
     @property
     def size(self) -> int:
+        """The number of coordinates."""
         return int(self.bounds[-1])
 
     @property
     def n_blocks(self) -> int:
+        """The number of blocks."""
         return self.bounds.size - 1
 
     def span(self, k: int) -> slice:
+        """Give the coordinates of block `k`."""
         return slice(self.bounds[k], self.bounds[k + 1])
 
     def block(self, k: int, x: Floats, cache: Floats) -> Any:

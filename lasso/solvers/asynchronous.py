@@ -8,8 +8,8 @@ from scipy import sparse
 from lasso.arrays import Floats, Indices, Matrix
 from lasso.designs.moments import column_moments
 from lasso.fixedpoint import LeastSquares, forward_backward
-from lasso.fixedpoint.settings import Settings
-from lasso.fixedpoint.solving import search
+from lasso.fixedpoint.running.settings import Settings
+from lasso.fixedpoint.running.solving import search
 from lasso.problem import Point, Problem
 from lasso.solvers.descent import Effort, Quadratic
 from lasso.solvers.subproblem import Subproblem

@@ -10,12 +10,12 @@ import numpy as np
 
 import skel
 from lasso.arrays import Floats
+from lasso.fixedpoint.functions.proximal import common_size, prox_of
+from lasso.fixedpoint.functions.smooth import Smooth
 from lasso.fixedpoint.inputs import positive
 from lasso.fixedpoint.operators import Operator
-from lasso.fixedpoint.proximal import Proximal, common_size, prox_of
-from lasso.fixedpoint.smooth import Smooth
+from lasso.fixedpoint.schemes.stepped import Stepped
 from lasso.penalties import L1
-from skel import even_runs, require_count
 
 
 def consensus_admm(
@@ -28,8 +28,8 @@ def consensus_admm(
     """
     if isinstance(f, Smooth):
         parts = max(skel.current().workers, 2) if parts is None else parts
-        require_count("parts", parts)
-        runs = even_runs(f.matrix.shape[0], parts)
+        skel.require_count("parts", parts)
+        runs = skel.even_runs(f.matrix.shape[0], parts)
         f = [f.of_rows(slice(run.start, run.stop)) for run in runs]
     elif parts is not None or not f:
         raise ValueError("give a list of functions that is not empty, or one function and parts")
@@ -37,13 +37,13 @@ def consensus_admm(
     return _Consensus(f, L1(0.0) if g is None else g, step)
 
 
-class _Consensus(Proximal):
+class _Consensus(Stepped):
     """Block `k` is the consensus plus function `k`'s scaled multiplier. The cache is their mean."""
 
     def __init__(self, functions: Sequence[Any], g: Any, step: float | None) -> None:
         self._g, self._width = g, common_size([*functions, g], None)
-        Operator.__init__(self, self._width * len(functions), self._width)
-        super().__init__(functions, step)
+        super().__init__(self._width * len(functions), self._width)
+        self._set_up(functions, step)
 
     def _make_maps(self) -> None:
         self._own = {k: prox_of(f, self._width, self._step) for k, f in enumerate(self._functions)}

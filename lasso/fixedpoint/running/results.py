@@ -28,7 +28,10 @@ class Check(NamedTuple):
 
 
 class History(list[Check]):
+    """The checks of a run, in order."""
+
     def to_frame(self) -> pd.DataFrame:
+        """Give a frame with a row for each check."""
         import pandas as pd
 
         return pd.DataFrame(self, columns=Check._fields)

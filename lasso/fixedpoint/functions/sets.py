@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from lasso.arrays import Floats
+from lasso.fixedpoint.functions.smooth import dense
 from lasso.fixedpoint.inputs import by_columns, positive, vector
-from lasso.fixedpoint.smooth import dense
 
 
 class AffineSet:
@@ -25,6 +25,7 @@ class AffineSet:
         self._normals, self._levels = right[kept], along / singular[kept]
 
     def prox(self, v: Floats, step: float) -> Floats:
+        """Give the point of the set that is nearest to `v`."""
         return v - (self._normals @ v - self._levels) @ self._normals
 
 
@@ -37,6 +38,7 @@ class HalfSpace:
         self._normal, self._level = normal / length, vector("b", [b])[0] / length
 
     def prox(self, v: Floats, step: float) -> Floats:
+        """Give the point of the set that is nearest to `v`."""
         return v - max(self._normal @ v - self._level, 0.0) * self._normal
 
 
@@ -48,6 +50,7 @@ class Ball:
         self.size = self._centre.size
 
     def prox(self, v: Floats, step: float) -> Floats:
+        """Give the point of the set that is nearest to `v`."""
         distance = np.linalg.norm(v - self._centre)
         if distance <= self._radius:
             return v

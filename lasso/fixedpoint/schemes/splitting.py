@@ -13,18 +13,18 @@ from typing import Any
 import numpy as np
 
 from lasso.arrays import Floats, Indices, Matrix
-from lasso.fixedpoint.inputs import by_columns, positive
-from lasso.fixedpoint.operators import Operator
-from lasso.fixedpoint.proximal import (
+from lasso.fixedpoint.functions.proximal import (
     EVERYTHING,
     Minimiser,
     Prox,
-    Proximal,
     common_size,
     minimiser,
     prox_of,
 )
-from lasso.fixedpoint.smooth import Smooth
+from lasso.fixedpoint.functions.smooth import Smooth
+from lasso.fixedpoint.inputs import by_columns, positive
+from lasso.fixedpoint.operators import Operator
+from lasso.fixedpoint.schemes.stepped import Stepped
 
 _BLOCKS = 16
 _LEAST_BLOCK = 8  # coordinates
@@ -102,7 +102,7 @@ def admm(
     return _Admm(f, g, D, step, block_size)
 
 
-class _Chain(Proximal):
+class _Chain(Stepped):
     """Applies maps in turn. Only the last one is cut down to a block."""
 
     def __init__(
@@ -113,9 +113,9 @@ class _Chain(Proximal):
         block_size: int | None,
     ) -> None:
         self._width = size = common_size(functions, size)
-        super().__init__(functions, step)
+        self._set_up(functions, step)
         default = max(-(-size // _BLOCKS), _LEAST_BLOCK) if self._maps[-1].by_spans else size
-        Operator.__init__(self, size, default if block_size is None else block_size)
+        super().__init__(size, default if block_size is None else block_size)
 
     def _make_maps(self) -> None:
         self._maps = [prox_of(f, self._width, self._step) for f in self._functions]
@@ -180,7 +180,7 @@ class _Admm(_Averaged):
     ) -> None:
         self._g, self._D, size = g, D, common_size([g], D.shape[0])
         Operator.__init__(self, size, size if block_size is None else block_size)
-        Proximal.__init__(self, [f], step, scale=float((D * D).sum()) / f.size or 1.0)
+        self._set_up([f], step, scale=float((D * D).sum()) / f.size or 1.0)
 
     def _make_maps(self) -> None:
         image = _Image(minimiser(self._functions[0], self._step, self._D))

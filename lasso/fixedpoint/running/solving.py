@@ -16,10 +16,10 @@ import skel
 from lasso.arrays import Floats
 from lasso.fixedpoint.inputs import vector
 from lasso.fixedpoint.operators import Operator
-from lasso.fixedpoint.results import Check, History, NotConverged, Result
-from lasso.fixedpoint.settings import Settings
-from lasso.fixedpoint.team import Team
-from lasso.fixedpoint.watch import Point, Watch
+from lasso.fixedpoint.running.results import Check, History, NotConverged, Result
+from lasso.fixedpoint.running.settings import Settings
+from lasso.fixedpoint.running.team import Team
+from lasso.fixedpoint.running.watch import Point, Watch
 from lasso.threads import single_threaded_blas
 
 Callback = Callable[[Floats, Check], object]

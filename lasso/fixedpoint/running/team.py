@@ -11,8 +11,8 @@ import skel
 from lasso.arrays import Floats
 from lasso.fixedpoint.board import mean_delay, with_logs
 from lasso.fixedpoint.operators import Operator, Pace
-from lasso.fixedpoint.settings import Settings
-from lasso.fixedpoint.shares import Round, Share, share_out
+from lasso.fixedpoint.running.settings import Settings
+from lasso.fixedpoint.running.shares import Round, Share, share_out
 
 _GREEDY_ROUNDS = 4  # in a sweep; each one ranks all the blocks
 _MARGIN = 1.001  # the bound on the step is strict
@@ -31,7 +31,7 @@ class Team:
         if settings.batch is not None:
             self._per_sweep = -(-operator.n_blocks // settings.batch)
         self._per_sweep = min(self._per_sweep, operator.n_blocks)
-        self._legs = 0
+        self._is_serial, self._legs = mode == "serial", 0
         self.delays: Counter[int] = Counter()
         self.lags: Counter[int] = Counter()
         self.restarts = 0
@@ -46,6 +46,8 @@ class Team:
 
     def image(self, x: Floats, cache: Floats) -> Floats:
         """Give `Tx`."""
+        if self._is_serial:
+            return self._shares[0].image((x, cache))
         return np.concatenate(skel.map(Share.image, over=self._shares)((x, cache)))
 
     def pace(self, caution: float) -> Pace:

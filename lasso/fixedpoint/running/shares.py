@@ -93,7 +93,7 @@ class Round:
 
     def _choose(self, share: Share, agent: Agent, x: Floats, cache: Floats) -> Indices:
         count = -(-share.blocks.size // self.per_sweep)
-        if self.together and count == share.blocks.size:
+        if count == share.blocks.size and (self.together or self.rule == "cyclic"):
             return share.blocks
         if self.rule == "greedy":
             return share.greediest(count, x, cache)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +10,8 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from lasso.arrays import Floats, Matrix
-from lasso.fixedpoint.inputs import positive, sized
-from lasso.fixedpoint.operators import Operator
-from lasso.fixedpoint.smooth import Smooth, dense
+from lasso.fixedpoint.functions.smooth import Smooth, dense
+from lasso.fixedpoint.inputs import sized
 from lasso.penalties import Penalty
 
 EVERYTHING = slice(None)
@@ -134,34 +131,3 @@ def common_size(functions: Any, size: int | None) -> int:
     if len(sizes) > 1:
         raise ValueError(f"the functions differ in their number of coordinates: {sizes}")
     return int(sizes.pop())  # type: ignore[arg-type]
-
-
-class Proximal(Operator):
-    """An operator that is made of proximal maps, which all depend on one step."""
-
-    def __init__(self, functions: Sequence[Any], step: float | None, scale: float = 1.0) -> None:
-        """The default step is `scale` over the smooth functions' mean curvature."""
-        curvatures = [f.diagonal().mean() for f in functions if isinstance(f, Smooth)]
-        self._default = scale / float(np.mean(curvatures)) if any(curvatures) else scale
-        self._step = self._default if step is None else positive("step", step)
-        self._functions = functions
-        self._make_maps()
-
-    def _make_maps(self) -> None:
-        raise NotImplementedError
-
-    def _anchor(self, x: Floats) -> Floats:
-        """An iterate is this, plus the step times a subgradient."""
-        return x
-
-    def standard(self) -> Operator:
-        if self._step == self._default:
-            return self
-        twin = copy.copy(self)
-        twin._step = self._default
-        twin._make_maps()
-        return twin
-
-    def as_standard(self, x: Floats) -> Floats:
-        anchor = self._anchor(x)
-        return anchor + (x - anchor) * (self._default / self._step)

@@ -13,7 +13,7 @@ from lasso.arrays import Floats, Indices, Matrix
 from lasso.designs.lines import lines_of
 from lasso.designs.moments import column_moments
 from lasso.fixedpoint.inputs import by_columns, positive, vector
-from lasso.fixedpoint.kernels import Columns
+from lasso.fixedpoint.schemes.kernels import Columns
 
 
 class Smooth:
@@ -28,6 +28,7 @@ class Smooth:
 
     @property
     def columns(self) -> Columns:
+        """The function as the kernels see it."""
         return Columns(lines_of(self.matrix), self.rows, bool(np.ptp(self.rows)), self.is_gram)
 
     def cache(self, scores: Floats) -> Floats:
@@ -35,9 +36,11 @@ class Smooth:
         return self.loss.residual(scores) if self.is_quadratic else scores
 
     def value(self, x: Floats, cache: Floats) -> float | None:
+        """Give the value at `x`, whose cache is given."""
         return float(self.loss.value(cache))
 
     def gradient(self, x: Floats) -> Floats:
+        """Give the gradient at `x`."""
         return -(self.loss.residual(self.matrix @ x) @ self.matrix)
 
     def diagonal(self) -> Floats:

@@ -10,10 +10,10 @@ import numpy as np
 
 from lasso.arrays import Floats, Indices
 from lasso.fixedpoint.board import NO_BOARD, Board
+from lasso.fixedpoint.functions.smooth import Quadratic, Smooth, dense
 from lasso.fixedpoint.inputs import cut, positive, sized
-from lasso.fixedpoint.kernels import Layout, Visit, raise_to_block_curvatures, visit_blocks
 from lasso.fixedpoint.operators import Operator, Pace
-from lasso.fixedpoint.smooth import Quadratic, Smooth, dense
+from lasso.fixedpoint.schemes.kernels import Layout, Visit, raise_to_block_curvatures, visit_blocks
 from lasso.penalties import L1, Penalty
 
 _POWER_ITERATIONS = 12

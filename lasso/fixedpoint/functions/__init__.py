@@ -1,0 +1,1 @@
+"""What there is to minimise: smooth functions, sets, and their proximal maps."""

@@ -1,0 +1,1 @@
+"""Operators whose fixed points solve a problem."""

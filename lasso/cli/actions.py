@@ -11,10 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lasso.arrays import Floats
-from lasso.cli import classes, report
-from lasso.cli.inputs import Rows, options_of, read_training
+import pandas as pd
+
+from lasso.cli import report
+from lasso.cli.facts import error_facts, model_facts, path_facts
+from lasso.cli.inputs import Rows, as_labels, options_of, read_training, wants_classes
 from lasso.cli.scoring import Scored, score_file, score_labelled
+from lasso.logistic.scores import likeliest, probabilities
 from lasso.model import LinearModel
 from lasso.model_file import load_model, save_model
 from skel import tables
@@ -34,6 +37,7 @@ from skel.tables.partitioned.files import input_files
 from skel.tables.schema import with_marks
 
 if TYPE_CHECKING:
+    from lasso.fitting.paths import Path as FittedPath
     from lasso.inputs.dataset import Dataset
 
 
@@ -46,15 +50,15 @@ def fit(args: Namespace) -> None:
         data = _dataset(args, rows)
         with naming(args.data):
             model = fit_model(data, options_of(args, data.features), progress=progress)
-        facts = report.model_facts(model) | {"seconds": time.perf_counter() - started}
+        facts = model_facts(model) | {"seconds": time.perf_counter() - started}
         facts |= _source_facts(args, data)
         if args.output:
             save_model(model, args.output)
         with naming(args.data):
-            facts["train"] = _measure(model, model.predict(rows.X), rows.y, rows.weights)
+            facts["train"] = error_facts(model, model.predict(rows.X), rows.y, rows.weights)
         if args.test:
             with naming(args.test):
-                facts["test"] = _measure(model, *score_labelled(args.test, args, model))
+                facts["test"] = error_facts(model, *score_labelled(args.test, args, model))
     _warn(model.shortfall())
     _present(args, facts, report.print_model)
 
@@ -74,14 +78,18 @@ def predict(args: Namespace) -> None:
 def _predictions(
     model: LinearModel, id: str | None, in_full: bool, on_terminal: bool, scored: Scored
 ) -> Lines:
-    columns = {"prediction": scored.scores}
+    columns: dict[str, Any] = {"prediction": scored.scores}
+    names = pd.Index(model.target.levels, dtype=object)
     if model.is_logistic:
-        columns = classes.predictions(model, scored.scores, in_full)
+        columns["prediction"] = pd.Categorical.from_codes(likeliest(scored.scores), names)
+    if in_full:
+        chances = probabilities(scored.scores, model.options.multi_class)
+        columns |= {f"probability_{name}": chances[:, k] for k, name in enumerate(names)}
     return csv_lines(with_id(id, scored.frame, columns), on_terminal)
 
 
 def show(args: Namespace) -> None:
-    facts = report.model_facts(load_model(args.model))
+    facts = model_facts(load_model(args.model))
     _present(args, facts, lambda facts: report.print_model(facts, most_terms=None))
 
 
@@ -97,21 +105,25 @@ def path(args: Namespace) -> None:
             found = fit_path(data, options)
     _warn(found.shortfall(options))
     if args.output:
-        names, used = found.names, sorted(found.order_of_entry()[0])
-        columns = {"(alpha)": found.alphas}
-        prefixes = [f"{name}: " for name in found.classes] if found.coefs.ndim > 2 else [""]
-        for prefix, own in zip(
-            prefixes, found.intercepts.reshape(-1, len(prefixes)).T, strict=True
-        ):
-            columns[f"{prefix}(intercept)"] = own
-        write_predictions(columns | {names[j]: found.table[:, j] for j in used}, args.output)
+        write_predictions(_path_columns(found), args.output)
     if args.plot:
         with atomic_write(args.plot) as stream:
             found.plot().figure.savefig(stream, format=args.plot.suffix[1:] or "png")
     _present(
         args,
-        report.path_facts(found, options, data.target) | _source_facts(args, data),
+        path_facts(found, options, data.target) | _source_facts(args, data),
         report.print_path,
+    )
+
+
+def _path_columns(found: FittedPath) -> dict[str, Any]:
+    """The alphas, the intercepts, and the coefficients of the terms that ever enter."""
+    prefixes = [f"{name}: " for name in found.classes] if found.coefs.ndim > 2 else [""]
+    intercepts, names = found.intercepts.reshape(-1, len(prefixes)), found.names
+    return (
+        {"(alpha)": found.alphas}
+        | {f"{prefix}(intercept)": intercepts[:, k] for k, prefix in enumerate(prefixes)}
+        | {names[j]: found.table[:, j] for j in sorted(found.order_of_entry()[0])}
     )
 
 
@@ -120,8 +132,8 @@ def _dataset(args: Namespace, rows: Rows) -> Dataset:
     from lasso.inputs.families import CLASSIFICATION
 
     with naming(args.data):
-        if classes.are_wanted(args, rows.y):
-            data = Dataset.of(rows.X, classes.labels(rows.y), rows.weights, family=CLASSIFICATION)
+        if wants_classes(args, rows.y):
+            data = Dataset.of(rows.X, as_labels(rows.y), rows.weights, family=CLASSIFICATION)
             data = data.weighted_by_class("balanced" if args.balanced else None)
         else:
             data = Dataset.of(rows.X, rows.y, rows.weights)
@@ -131,14 +143,6 @@ def _dataset(args: Namespace, rows: Rows) -> Dataset:
 
 def _source_facts(args: Namespace, data: Dataset) -> dict[str, Any]:
     return {"target_is_last_column": args.target is None and data.features.layout is None}
-
-
-def _measure(model: LinearModel, predicted: Floats, y: Any, weights: Any) -> dict[str, Any]:
-    n_rows = len(predicted)
-    weights = None if weights is None else tables.check_weights(weights, n_rows)
-    if model.is_logistic:
-        return classes.measures(model, y, predicted, weights)
-    return report.error_facts(tables.numeric_target(y, n_rows)[1], predicted, weights)
 
 
 def _check_output(output: Path | None, *inputs: Path | None) -> None:

@@ -6,7 +6,10 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lasso.cli import PENALTY_NAMES, SCORINGS
+import numpy as np
+import pandas as pd
+
+from lasso.cli.arguments import PENALTY_NAMES, SCORINGS
 from lasso.inputs.features import Features
 from lasso.options import Options
 from skel import tables
@@ -14,7 +17,9 @@ from skel.mining.commands import read_training_table, table_in_parts
 from skel.tables import DataError, SparseLayout
 from skel.tables.files import naming
 from skel.tables.formats import format_of
-from skel.tables.problems import require_columns
+from skel.tables.problems import counted, require_columns
+
+_FEW_CLASSES = 20
 
 
 class Rows(NamedTuple):
@@ -37,6 +42,26 @@ def read_training(args: Namespace) -> Rows:
 
             return Rows(*read_parts(files, args.target, args.weights))
         return Rows(*read_training_table(args.data, args))
+
+
+def wants_classes(args: Namespace, y: Any) -> bool:
+    """Whether to fit a logistic model: if an option says so, or if the target is text."""
+    asked = args.logistic or args.one_vs_rest or args.balanced or getattr(args, "scoring", None)
+    if not (asked or isinstance(y.dtype, pd.CategoricalDtype) or y.dtype.kind == "b"):
+        return False
+    values = pd.unique(y)
+    if len(values) > max(_FEW_CLASSES, len(y) // 2):
+        raise DataError(
+            f"the target has {len(values):,} classes in {counted(len(y), 'row')}: is it "
+            "continuous, or an ID? Choose another with --target"
+        )
+    return True
+
+
+def as_labels(y: Any) -> Any:
+    """Whole numbers as a file has them: 1, not 1.0."""
+    is_whole = y.dtype.kind == "f" and ((abs(y) < 2**53) & (y == np.round(y))).all()
+    return y.astype(np.int64) if is_whole else y
 
 
 def options_of(args: Namespace, features: Features) -> Options:

@@ -1,25 +1,15 @@
-"""Reports: facts that `--json` prints as they are, and the same facts for people."""
+"""The facts of a report, laid out for people."""
 
 from __future__ import annotations
 
-import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from lasso.arrays import Floats
-from lasso.cli import SCORINGS, classes
-from lasso.model import LinearModel
-from lasso.options import Options
-from skel.mining.metrics import mean_squared_error, r_squared
+from lasso.cli.facts import Facts
+from skel.mining.confusion import print_confusion
 from skel.mining.terminal import Page, printable
-from skel.tables import Column
 from skel.tables.problems import counted
-
-if TYPE_CHECKING:
-    from lasso.fitting.paths import Path
-
-Facts = dict[str, Any]
 
 _MOST_TERMS = 40
 _TITLES = {
@@ -28,50 +18,15 @@ _TITLES = {
     "group": "Group lasso",
     "sparse-group": "Sparse group lasso",
 }
-
-
-def model_facts(model: LinearModel) -> Facts:
-    names = model.features.names
-    facts = _settings(model.options, model.target, len(names)) | {
-        "alpha": model.options.alpha,
-        "gap": model.gap,
-        "converged": model.shortfall() is None,
-        "iterations": model.iterations,
-    }
-    if model.is_logistic:
-        facts |= classes.coefficient_facts(model)
-    else:
-        used = np.flatnonzero(model.coef)
-        facts["intercept"] = model.intercept
-        facts["coefficients"] = [{"term": names[j], "coefficient": model.coef[j]} for j in used]
-    if validation := model.validation:
-        chosen = validation.choose(model.options.rule)
-        measure = next(k for k, name in SCORINGS.items() if name == model.options.scoring)
-        measure = measure.replace("-", "_") if model.is_logistic else "mse"
-        facts["cross_validation"] = {
-            "folds": validation.errors.shape[2],
-            "alphas": validation.errors.shape[1],
-            "rule": model.options.rule,
-            "measure": measure,
-            measure: abs(float(validation.errors[chosen].mean())),
-            "standard_error": float(validation.standard_errors[chosen]),
-        }
-    return facts
-
-
-def error_facts(actual: Floats, predicted: Floats, weights: Floats | None) -> Facts:
-    mse, r2 = (metric(actual, predicted, weights) for metric in (mean_squared_error, r_squared))
-    return {"rows": actual.size, "mse": mse, "rmse": math.sqrt(mse), "r2": r2}
-
-
-def path_facts(path: Path, options: Options, target: Column) -> Facts:
-    names = path.names
-    entering: list[list[str]] = [[] for _ in path.alphas]
-    for term, step in zip(*path.order_of_entry(), strict=True):
-        entering[step].append(names[term])
-    columns = path.alphas.tolist(), np.count_nonzero(path.table, axis=1).tolist(), entering
-    steps = [{"alpha": a, "nonzero": n, "entering": e} for a, n, e in zip(*columns, strict=True)]
-    return _settings(options, target, len(names)) | {"gap": float(path.gaps.max()), "steps": steps}
+_MEASURES = {  # the label and the format of each
+    "rows": ("rows", ","),
+    "mse": ("MSE", ""),
+    "rmse": ("RMSE", ".6g"),
+    "r2": ("R²", ".4f"),
+    "accuracy": ("accuracy", ".2%"),
+    "log_loss": ("log-loss", ".4f"),
+    "auc": ("AUC", ".4f"),
+}
 
 
 def print_model(facts: Facts, most_terms: int | None = _MOST_TERMS) -> None:
@@ -84,22 +39,9 @@ def print_model(facts: Facts, most_terms: int | None = _MOST_TERMS) -> None:
     state = "Converged" if facts["converged"] else "Did not converge"
     took = f" in {facts['seconds']:.2f} s" if "seconds" in facts else ""
     page.lines([f"{state}{took}: the relative duality gap is {facts['gap']:.1e}."])
-    if "classes" in facts:
-        classes.print_coefficients(page, facts, most_terms)
-        classes.print_measures(page, facts)
-        return
-    terms = facts["coefficients"]
-    page.heading(
-        "Coefficients", f"{len(terms):,} of {facts['terms']:,} are not zero; original units"
-    )
-    rows = [(term["term"], f"{term['coefficient']:.6g}") for term in terms[:most_terms]]
-    page.table(("term", "coefficient"), [("(intercept)", f"{facts['intercept']:.6g}"), *rows], "lr")
-    if len(rows) < len(terms):
-        page.lines([f"... and {len(terms) - len(rows):,} more: `lasso show` and --json list all"])
-    if measured := [(name, facts[name]) for name in ("train", "test") if name in facts]:
-        page.heading("Error")
-        cells = [(n, f"{m['rows']:,}", f"{m['rmse']:.6g}", f"{m['r2']:.4f}") for n, m in measured]
-        page.table(("", "rows", "RMSE", "R²"), cells, "lrrr")
+    _print_coefficients(page, facts, most_terms)
+    if samples := {name: facts[name] for name in ("train", "test") if name in facts}:
+        _print_errors(page, samples, facts.get("classes"))
 
 
 def print_path(facts: Facts) -> None:
@@ -114,16 +56,39 @@ def print_path(facts: Facts) -> None:
     page.table(("alpha", "not zero", "entering"), rows, "rrl")
 
 
-def _settings(options: Options, target: Column, n_terms: int) -> Facts:
-    is_lasso = options.penalty == "elastic-net" and options.l1_ratio == 1
-    return {
-        "target": target.name,
-        **({"classes": target.levels, "multi_class": options.multi_class} if target.levels else {}),
-        "penalty": "lasso" if is_lasso else options.penalty,
-        "l1_ratio": options.l1_ratio,
-        "standardize": options.standardize,
-        "terms": n_terms,
-    }
+def _print_coefficients(page: Page, facts: Facts, most_terms: int | None) -> None:
+    """One table or, for classes, a table for each that has coefficients."""
+    intercepts, has_odds = np.ravel(facts["intercept"]), "classes" in facts
+    most = most_terms and max(most_terms // intercepts.size, 5)
+    names = facts["classes"][-intercepts.size :] if has_odds else [None]
+    for name, intercept in zip(names, intercepts, strict=True):
+        terms = [term for term in facts["coefficients"] if term.get("class") == name]
+        remark = f"{len(terms):,} of {facts['terms']:,} are not zero; original units"
+        page.heading(f"Odds of {printable(name)}" if has_odds else "Coefficients", remark)
+        rows = [("term", "coefficient", "odds ratio"), ("(intercept)", f"{intercept:.6g}", "")]
+        rows += [
+            (one["term"], f"{one['coefficient']:.6g}", _text(one.get("odds_ratio"), ".6g", "inf"))
+            for one in terms[:most]
+        ]
+        header, *cells = (row[: 2 + has_odds] for row in rows)
+        page.table(header, cells, "lrr"[: len(header)])
+        if left := len(terms) - len(terms[:most]):
+            page.lines([f"... and {left:,} more: `lasso show` and --json list all"])
+
+
+def _print_errors(page: Page, samples: dict[Any, Facts], classes: Any) -> None:
+    shown = ("rows", "accuracy", "log_loss", "auc") if classes else ("rows", "rmse", "r2")
+    page.heading("Evaluation" if classes else "Error")
+    rows = [
+        (name, *(_text(own[key], _MEASURES[key][1], "-") for key in shown))
+        for name, own in samples.items()
+    ]
+    page.table(("", *(_MEASURES[key][0] for key in shown)), rows, "l" + "r" * len(shown))
+    if classes:
+        page.heading(
+            "Confusion matrix", f"on the {'test' if 'test' in samples else 'training'} rows"
+        )
+        print_confusion(page, np.array([*samples.values()][-1]["confusion"]), classes)
 
 
 def _print_title(page: Page, facts: Facts) -> None:
@@ -131,7 +96,9 @@ def _print_title(page: Page, facts: Facts) -> None:
     remark += f", L1 ratio {facts['l1_ratio']:g}" if facts["l1_ratio"] != 1 else ""
     title = _TITLES[facts["penalty"]]
     if "classes" in facts:
-        title, remark = classes.title(facts), f"{title.lower()} penalty, {remark}"
+        kind = "One-vs-rest" if facts["multi_class"] == "ovr" else "Multinomial"
+        remark = f"{title.lower()} penalty, {remark}"
+        title = f"{kind} logistic regression" if facts["classes"][2:] else "Logistic regression"
     page.heading(f"{title} for {printable(facts['target'])}", remark)
     if facts.get("target_is_last_column"):
         page.lines(["The target is the last column; --target names another."])
@@ -144,10 +111,14 @@ def _how_chosen(validation: Facts | None) -> str:
         return ""
     rule = " and the one-standard-error rule" if validation["rule"] == "1se" else ""
     measure = validation["measure"]
-    label = classes.LABELS.get(measure, "MSE")
+    label = _MEASURES[measure][0]
     error = f"{label} {validation[measure]:.6g} ± {validation['standard_error']:.2g}"
     return f", chosen by {validation['folds']}-fold cross-validation{rule} ({error})"
 
 
 def _some(names: list[str], most: int = 4) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
+def _text(number: float | None, form: str, otherwise: str) -> str:
+    return otherwise if number is None else format(number, form)

@@ -18,6 +18,7 @@ _LEAST_VALUES_ON_DASK = 1 << 20
 _MOST_VALUES = 1 << 24
 # Work on a shorter column is mostly Python's, which threads can only take turns at.
 SHORTEST_SHARED_COLUMN = 1 << 12
+_LEAST_HUGE = 1 << 14  # for the same reason
 
 _TASKS_PER_WORKER = 3
 _TASK_DEPTH = 4
@@ -34,6 +35,7 @@ class Grain(NamedTuple):
 
     @classmethod
     def choose(cls, n_cases: int, n_columns: int, options: Options) -> Grain:
+        """Sizes that suit the current runtime, but for those that the options give."""
         runtime, width = skel.current(), max(n_columns, 1)
         least = (_LEAST_VALUES_ON_DASK if runtime.remote else _LEAST_VALUES_ON_THREADS) // width
         fair_share = n_cases // runtime.workers
@@ -42,11 +44,11 @@ class Grain(NamedTuple):
         small = whole // 2
         if options.task_depth or options.task_nodes:
             whole, small = 0, min(small, fair_share // 64)
-        huge, depth = max(3 * fair_share // 2, 4 * least, 4 * SHORTEST_SHARED_COLUMN), _TASK_DEPTH
+        huge = max(3 * fair_share // 2, 4 * least, _LEAST_HUGE)
         if runtime.workers == 1:
             huge = sys.maxsize
-        elif n_cases < huge:  # nothing else gives the other workers an early start
-            depth //= 2
+        # A root that is not shared comes back sooner, since the other workers wait for it.
+        depth = _TASK_DEPTH // 2 if n_cases < huge < sys.maxsize else _TASK_DEPTH
         limits = options.task_depth or depth, options.task_nodes or _TASK_NODES
         depth, nodes = (min(int(limit), sys.maxsize) for limit in limits)
         bounds = Bounds(depth, nodes, small)

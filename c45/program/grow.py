@@ -46,8 +46,9 @@ class Growth:
     def _share_out(self, grain: Grain, options: Options) -> Draft:
         """All workers share each huge node. Then each takes a node, and grows a subtree from it."""
         table, priority = self._table, size if options.largest_first else None
-        if self._n_cases >= grain.huge:
+        if self._n_cases >= grain.huge and len(table.value.declared_order):
             conquer_huge = partial(self._conquer, least=grain.huge)
+            # A list takes longer to send than to score, so a cluster shares nodes only if asked.
             with nullcontext() if options.parallel_cases else in_this_process():
                 loop(pipe(spread(table), conquer_huge), priority=priority).run(self._drain())
 

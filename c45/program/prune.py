@@ -21,7 +21,7 @@ from c45.tree import LEAF
 # added follows from it, and the result must be the same to the last bit for any number of workers.
 _MOST_PARTS = 16
 _MOST_LEVELS = 8
-_LEAST_CASES = 1 << 14
+_LEAST_CASES = 1 << 15
 
 
 class _Subtree(NamedTuple):

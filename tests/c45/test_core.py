@@ -161,3 +161,14 @@ def test_the_widest_gap_has_its_threshold_in_the_middle():
     whole = learn(columns, [2, None], labels, 3, None, options)
     parts = learn_blocks(skel.Blocks([(columns, labels, None)]), [2, None], 3, options)
     assert whole.pruned.threshold[1] == parts.pruned.threshold[1] == -1
+
+
+@pytest.mark.parametrize("options", [Options(), Options(parallel_cases=1)])
+@pytest.mark.parametrize(
+    ("columns", "labels"), [([], [0, 1, 1] * 4), ([np.arange(12) % 3], [1] * 12)]
+)
+def test_with_no_column_or_one_class_the_tree_is_a_leaf(columns, labels, options):
+    with skel.threads(2):
+        trees = learn(columns, [3] * len(columns), np.array(labels), 2, None, options)
+    for tree in trees:
+        assert tree.label.tolist() == [1] and tree.cases.tolist() == [12]

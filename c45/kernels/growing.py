@@ -35,11 +35,12 @@ USED = np.dtype([(name, np.int64) for name in ("frames", "nodes", "groups")])
 
 
 class Bounds(NamedTuple):
-    """When a task leaves a node to another. One with `small` cases or fewer is never left."""
+    """When a task leaves a node to another. One that is small or light is never left."""
 
     depth: int
     nodes: int
-    small: int
+    small: int  # in cases
+    light: float  # in weight: copies of unknown cases make many nodes large, with little below them
 
 
 class Arena(NamedTuple):
@@ -77,7 +78,8 @@ def grow(
             used["frames"] -= 1
             continue
         beyond = frame["depth"] >= bounds.depth or used["nodes"] >= bounds.nodes
-        if beyond and frame["depth"] > 0 and node["size"] > bounds.small:
+        large = node["size"] > bounds.small and node["cases"] > bounds.light
+        if beyond and large and frame["depth"] > 0:
             return OUT_OF_BOUNDS
         if len(tree.nodes) - used["nodes"] < table.most_branches:
             return OUT_OF_NODES

@@ -23,6 +23,7 @@ _LEAST_HUGE = 1 << 14  # for the same reason
 _TASKS_PER_WORKER = 3
 _TASK_DEPTH = 4
 _TASK_NODES = 1 << 14
+_LIGHT = 0.125  # of what a small node weighs on average
 
 
 class Grain(NamedTuple):
@@ -34,7 +35,7 @@ class Grain(NamedTuple):
     remote: bool  # tasks cross to other processes
 
     @classmethod
-    def choose(cls, n_cases: int, n_columns: int, options: Options) -> Grain:
+    def choose(cls, n_cases: int, n_columns: int, weight: float, options: Options) -> Grain:
         """Sizes that suit the current runtime, but for those that the options give."""
         runtime, width = skel.current(), max(n_columns, 1)
         least = (_LEAST_VALUES_ON_DASK if runtime.remote else _LEAST_VALUES_ON_THREADS) // width
@@ -51,11 +52,11 @@ class Grain(NamedTuple):
         depth = _TASK_DEPTH // 2 if n_cases < huge < sys.maxsize else _TASK_DEPTH
         limits = options.task_depth or depth, options.task_nodes or _TASK_NODES
         depth, nodes = (min(int(limit), sys.maxsize) for limit in limits)
-        bounds = Bounds(depth, nodes, small)
+        bounds = Bounds(depth, nodes, small, _LIGHT * weight * small / max(n_cases, 1))
         return cls(int(options.parallel_cases or huge), whole, bounds, runtime.remote)
 
 
-UNBOUNDED = Bounds(sys.maxsize, sys.maxsize, sys.maxsize)
+UNBOUNDED = Bounds(sys.maxsize, sys.maxsize, sys.maxsize, 0.0)
 ONE_TASK = Grain(sys.maxsize, sys.maxsize, UNBOUNDED, remote=False)
 
 

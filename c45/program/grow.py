@@ -31,6 +31,7 @@ class Growth:
         self._table, self._report, self._frontier = table, report, [root]
         self._grafter = Grafter(Draft.empty(1, len(root.counts), 0))
         self._n_cases = self._n_waiting_cases = size(root)
+        self._weight = float(root.counts.sum())
         self._waiting = {root.place: self._n_cases}
 
     def run(self, options: Options) -> Draft:
@@ -39,7 +40,7 @@ class Growth:
         if is_tiny(*shape, options):
             tree = divide(self._frontier.pop(), self._table.value, ONE_TASK).piece
         else:
-            tree = self._share_out(Grain.choose(*shape, options), options)
+            tree = self._share_out(Grain.choose(*shape, self._weight, options), options)
         finish_growth(tree)
         return tree.subtree()
 

@@ -19,7 +19,7 @@ class Step(NamedTuple):
     change: Floats
     gain: float  # about twice what the whole step should take off the objective
     gap: float
-    is_dear: bool = True  # whether it took more than the pass that tries it
+    is_dear: bool = True  # whether saving a step like it is worth a pass
 
 
 class Costs:

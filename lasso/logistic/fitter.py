@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 
@@ -12,18 +11,15 @@ import numpy as np
 
 import skel
 from lasso.arrays import Floats
-from lasso.designs import Design
 from lasso.fitting.fitter import EXACT, Fitter, Solution, zeroing_alpha
 from lasso.fitting.grouping import penalty_for
 from lasso.inputs.dataset import Dataset
 from lasso.logistic.costs import Costs
 from lasso.logistic.newton import MAX_ITER, Newton, Outcome
 from lasso.logistic.objective import Objective, Point
+from lasso.logistic.sampling import sample_of
+from lasso.logistic.steps.choice import Steps
 from lasso.options import Options
-
-_SAMPLE = 16  # a tall problem starts from the answer for one row in so many...
-_ROWS_EACH = 100  # ...if that leaves this many rows for each coefficient
-_MOST_SAMPLED = 1 << 23  # entries, which come to the caller's process
 
 
 class NewtonFitter(Fitter):
@@ -39,10 +35,13 @@ class NewtonFitter(Fitter):
 
     def solve(self, alpha: float, start: Floats | None = None) -> Solution:
         options, costs = self.options, self._costs(alpha)
-        start = self._guess(alpha) if start is None else self._theta(start)
+        steps = self._steps(self._objective)
+        start = self._guess(costs, steps) if start is None else self._theta(start)
         point = self._origin if start is None else self._better_of_origin_and(start, costs)
         tol = min(options.tol, EXACT) if self._objective.design.is_small else options.tol
-        found = self._newton().solve(costs, point, tol, self._max_iter, self._started)
+        found = Newton(self._objective, steps).solve(
+            costs, point, tol, self._max_iter, self._started
+        )
         return self._solution(alpha, costs, found)
 
     def walk(self, alphas: Iterable[float]) -> Iterator[Solution]:
@@ -65,7 +64,10 @@ class NewtonFitter(Fitter):
         return self.options.max_iter or MAX_ITER
 
     def _newton(self) -> Newton:
-        return Newton(self._objective, only_products=self.options.solver == "newton-cg")
+        return Newton(self._objective, self._steps(self._objective))
+
+    def _steps(self, objective: Objective) -> Steps:
+        return Steps(objective, only_products=self.options.solver == "newton-cg")
 
     @cached_property
     def _origin(self) -> Point:
@@ -88,29 +90,16 @@ class NewtonFitter(Fitter):
         is_better = point.loss + costs.value(theta) < self._objective.null_model[1]
         return point if is_better else self._origin
 
-    def _guess(self, alpha: float) -> Floats | None:
-        """The answer for a sample, from which two or three steps on all rows are enough."""
-        objective, design, data = self._objective, self._objective.design, self._objective.data
-        (n, p), is_remote = design.shape, skel.current().remote
-        wanted = max(_ROWS_EACH * p * objective.n_outputs, 2000)
-        if n < _SAMPLE * wanted:
+    def _guess(self, costs: Costs, steps: Steps) -> Floats | None:
+        """The answer for a sample, from which a few steps on all rows are enough."""
+        if (sample := sample_of(self._objective)) is None:
             return None
-        stride = max(_SAMPLE, n // (10 * wanted), design.n_stored // _MOST_SAMPLED)
-        rows = np.random.default_rng(0).integers(stride, size=n // stride)
-        rows += stride * np.arange(rows.size)
-        y, weights = data.y[rows], data.weights[rows]
-        if np.bincount(y[weights > 0], minlength=len(data.target.levels)).min() < 2 * p:
+        origin, own = sample.at(sample.null_model[0]), self._steps(sample)
+        if not np.isfinite(origin.slopes).all():  # the pass over all rows will say where
             return None
-        matrix = objective.take(rows)
-        with skel.serial() if is_remote else nullcontext():  # too little work to send anywhere
-            sample = data._replace(design=Design.of(matrix), y=y, weights=weights / weights.sum())
-            rough = Objective(sample, objective.fit_intercept, objective.coupled)
-            rough = rough.arranged_as(design.order, design.scales)
-            origin = rough.at(rough.null_model[0])
-            if not np.isfinite(origin.slopes).all():  # the pass over all rows will say where
-                return None
-            newton = Newton(rough, only_products=self.options.solver == "newton-cg")
-            return newton.solve(self._costs(alpha), origin, 1e-3, 8).point.theta
+        theta = Newton(sample, own).solve(costs, origin, 1e-3, 16).point.theta
+        steps.is_easy &= own.is_easy
+        return theta
 
     def _theta(self, coef: Floats) -> Floats:
         """A start from some coefficients, with intercepts that keep the mean scores as at zero."""

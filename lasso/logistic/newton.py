@@ -35,8 +35,8 @@ class _Trial(NamedTuple):
 class Newton:
     """For one objective and any number of penalties."""
 
-    def __init__(self, objective: Objective, only_products: bool) -> None:
-        self._objective, self._steps = objective, Steps(objective, only_products)
+    def __init__(self, objective: Objective, steps: Steps) -> None:
+        self._objective, self._steps = objective, steps
 
     def solve(
         self, costs: Costs, point: Point, tol: float, max_iter: int, started: float | None = None

@@ -9,13 +9,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 import skel
-from lasso.arrays import Floats, Indices, Matrix
+from lasso.arrays import Floats, Indices
 from lasso.designs import Tile
 from lasso.designs.moments import Moments, column_moments
-from lasso.designs.tiles import within
 from lasso.inputs.dataset import Dataset
 from lasso.logistic.kernels import passes
 from lasso.logistic.kernels.chunks import Reals
@@ -109,12 +107,6 @@ class Objective:
         self.require_finite(squares)
         return self.arranged(sums), self.arranged(squares, power=2)
 
-    def take(self, rows: Indices) -> Matrix:
-        """Some rows of X, which rise, in the caller's process."""
-        parts = self.reduce(_take, operator.add, rows)
-        is_sparse = self.design.source.is_sparse
-        return sparse.vstack(list(map(sparse.csr_array, parts))) if is_sparse else np.vstack(parts)
-
     def blocks(self, parts: Sequence[Any]) -> Any:
         """Something for each block of rows, as `reduce` takes it. Workers get each part once."""
         return parts if self._is_one_block else skel.Blocks(parts)
@@ -164,10 +156,6 @@ class Hessian:
         return objective.arranged(
             objective.reduce(passes.multiply, operator.add, stored, self.bends, tiles=self.tiles)
         )
-
-
-def _take(tile: Tile, share: Share, rows: Indices) -> list[Matrix]:
-    return [tile.matrix[within(rows, tile.rows)[1]]]
 
 
 def _column_moments(tile: Tile, share: Share, _: None) -> Moments:

@@ -78,7 +78,10 @@ def _add_product(
     target: Reals,
     squared: bool,
 ) -> None:
-    """Sum `source` along each line of the chunk into `target`, or spread it along each."""
+    """Sum `source` along each line of the chunk into `target`, or spread it along each.
+
+    Dense lines are rows or columns; sparse ones are always rows.
+    """
     if positions is None:  # settled at compile time, as is `lanes is None`
         lines, first, shift, length = rows.n_columns, 0, top, height
         if rows.by_rows:

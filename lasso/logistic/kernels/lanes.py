@@ -1,6 +1,7 @@
 """Short vectors that stay in the processor's registers, with one lane for each class.
 
 A loop over twenty classes is too short for numba to vectorise, and takes four times as long.
+Lanes of None stand for one output, whose loops the compiler does vectorise.
 """
 
 from __future__ import annotations

@@ -33,7 +33,7 @@ class Steps:
         self._objective, self._krylov = objective, Krylov(objective)
         self._size = objective.n_outputs * objective.design.shape[1]
         self._whole_cost = hessian_cost(objective, self._size)
-        self._is_easy = not only_products and self._whole_cost > _CHEAP
+        self.is_easy = not only_products  # until secants have proved slow
         self._affordable = -math.inf if only_products else _FEW_PRODUCTS
         self._sketch: Sketch | None = None
         self._factored: Factored | None = None
@@ -41,16 +41,15 @@ class Steps:
     def begin(self, point: Point, costs: Costs) -> None:
         """Turn to another penalty. What is known of the loss is kept."""
         self._secant, self._last_gain, self._krylov.n_products = None, math.inf, 0
-        if self._is_easy and costs.is_smooth and not costs.any_free:
+        if self.is_easy and self._whole_cost > _CHEAP and costs.is_smooth and not costs.any_free:
             self._sketch = self._sketch or Sketch.at(self._objective, point, evenly=True)
             self._secant = Secant(self._sketch, costs)
 
     def at(self, point: Point, costs: Costs, goal: float) -> Step:
         """Find a step, and the gap at `point`. One below `goal` is of no further use."""
-        if self._secant and self._secant.steps_to(goal) > min(
-            3 * (1 + self._whole_cost), _MOST_SECANTS
-        ):
-            self._secant, self._is_easy = None, False
+        patience = min(3 * (1 + self._whole_cost), _MOST_SECANTS)
+        if self._secant and self._secant.steps_to(goal) > patience:
+            self._secant, self.is_easy = None, False
         step = self._secant.step(point, goal) if self._secant else self._newton(point, costs, goal)
         self._last_gain = step.gain
         return step

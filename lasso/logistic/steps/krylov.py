@@ -69,7 +69,7 @@ class Krylov:
             gap = costs.gap(point, costs.flat(point.slopes - response), gain)
         self.n_products += hessian.n_products
         self._sketch = sketch if hessian.n_products <= _STALE else None
-        return Step(change, gain, gap)
+        return Step(change, gain, gap, is_dear=costs.is_smooth or hessian.n_products > _STALE // 2)
 
     def _accuracy(self, loosest: float, need: float, size: float) -> float:
         """Solve more exactly as the optimum nears, but no more so than it takes to finish."""

@@ -35,10 +35,11 @@ def plain_levels(values: Iterable[Any]) -> tuple[Level, ...]:
 
 def listed(index: pd.Index) -> list[Any]:
     """List a frame's labels or a categorical's levels. For text, Arrow is the quicker."""
-    array = index.array
-    in_arrow = isinstance(array, pd.arrays.ArrowStringArray)
-    labels: list[Any] = array.__arrow_array__().to_pylist() if in_arrow else index.tolist()
-    return labels
+    if index.nlevels == 1 and isinstance(index.array, pd.arrays.ArrowStringArray):
+        texts = index.array.__arrow_array__()
+        if not texts.null_count:
+            return list(texts.to_pylist())
+    return list(index.tolist())
 
 
 def _plain(value: Any) -> Level:

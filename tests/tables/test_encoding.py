@@ -168,3 +168,10 @@ def test_unseen_classes_are_counted():
     target, _ = encode_classes(["a", "b"], 2)
     codes, unseen = encode_classes_as(["b", "b.", "b."], 3, target)
     assert (codes.tolist(), unseen) == ([1, -1, -1], {"b.": 2})
+
+
+def test_any_column_labels_become_names():
+    pairs = pd.MultiIndex.from_tuples([("a", "min"), ("a", "max")])
+    for labels, names in [(pairs, ["('a', 'min')", "('a', 'max')"]), (["a", None], ["a", "nan"])]:
+        table = encode(pd.DataFrame(np.eye(2), columns=labels))
+        assert [column.name for column in table.schema] == names

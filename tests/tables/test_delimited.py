@@ -350,12 +350,13 @@ def test_hexadecimal_is_no_number(read):
         "Source:,ONS,,\n",
         "Source: ONS, 2024\n",
         '"Source: ONS, 2024",,,\n,,,\n',
-        ",,,\nProvisional,,,\n",
+        "\nProvisional\n",
         "\nNotes:\n1. Prices in pounds\n\n[x],not known\n",
-        "Figures may be revised,,,\n",
+        "Figures may be revised\n",
+        ",,,\nFigures may be revised,,,\n",
         "* estimated,,,\n",
         "(3 rows)\n",
-        "Total,1241.25,4,\nLast updated: 2024,,,\n",
+        "Total,1241.25,4,\nLast updated: 2024\n",
     ],
 )
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
@@ -376,6 +377,51 @@ def test_a_nearly_empty_last_row_is_data_if_it_looks_like_the_others(read):
         read(CLEAN + "Yor")  # a file that is cut short
 
 
+@pytest.mark.parametrize(
+    "last",
+    [
+        *("Newcastle upon Tyne,,,", "Dune: Part Two,,,", ",,,\nLeeds,,,", "\nLeeds,,,"),
+        *("#N/A,,,no", "#4711,7,,", "*Leeds,,,", "Copyright Office,,,", "Note: new,,,no"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*every field empty")
+def test_sparse_last_rows_are_kept_for_training_and_scoring(read, last):
+    content = f"{CLEAN}{last}\nHull,,,\n,,4,\n"
+    assert len(read(content)) == 6
+    assert len(read(content, schema=encode(read(CLEAN)).schema)) == 6
+
+
+@pytest.mark.filterwarnings("ignore:.*every field empty")
+def test_text_below_a_column_of_numbers_is_a_note(read):
+    rows = "n,x,y\n1,2,a\n2,3,b\n"
+    for note in ("Last updated: May,,", ",,\nProvisional,,", "*estimated,,"):
+        with pytest.warns(DataWarning, match="of notes below the table"):
+            assert read(rows + note)["n"].tolist() == [1, 2]
+    for gap in ("#N/A,,", "#N/A,,b", "\nNULL,,"):
+        assert len(read(rows + gap)) == 3
+
+
+def test_a_level_called_sum_does_not_make_a_row_of_totals(read):
+    assert len(read("op,change\n" + "sum,1\nmax,-1\n" * 600 + "max,1\nsum,2\n")) == 1202
+    assert len(read("op,change\n" + "min,1\nmax,-1\n" * 600 + "max,1\nsum,2\n")) == 1202
+
+
+@pytest.mark.parametrize("n_before", [1, 40])
+@pytest.mark.parametrize(
+    ("usual", "mark", "value"),
+    [("1,5", "-99,9", 1.5), ("12", ".", 12), ("12", "n.a.", 12), ("1 200", "00", 1200)],
+)
+def test_a_mark_for_unknown_values_says_nothing_of_the_numbers(read, n_before, usual, mark, value):
+    frame = read("n;c\n" + f"{usual};a\n" * n_before + f"{mark};b\n", missing=[mark])
+    np.testing.assert_array_equal(frame["n"], [value] * n_before + [np.nan])
+
+
+@pytest.mark.parametrize("n_before", [1, 40])
+def test_a_nan_does_not_settle_the_decimal_mark(read, n_before):
+    with pytest.raises(DataError, match="may have a decimal mark or a thousands separator"):
+        read("n;c\n" + "1.234;a\n" * n_before + "NaN;b\n")
+
+
 def test_stray_quotes_do_not_swallow_the_rows_between_them(read):
     rows = 'item,y\n"two\n""lines""" ,a\n5" pipe,b\n'
     assert read(rows)["item"].tolist() == ['two\n"lines"', '5" pipe']
@@ -394,3 +440,7 @@ def test_a_large_files_columns_may_start_with_marks_for_unknown_values(read):
     frame = read("n,d,w\n" + "NA,NULL,word\n" * 90_000 + " , , \n7,2024-02-01,\n")
     assert frame.iloc[-1].tolist()[:2] == [7, FEBRUARY]
     assert (len(frame), list(frame["w"].cat.categories)) == (90_001, ["word"])
+
+
+def test_a_mark_with_a_decimal_point_shows_that_points_are_decimal(read):
+    assert read("n;c\n6.015;1,5\n-99.9;2,5\n", missing=["-99.9"])["n"][0] == 6.015

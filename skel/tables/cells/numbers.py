@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from skel.tables.cells.style import Style, without_gaps
+from skel.tables.cells.style import MISSING_AMONG_NUMBERS, Style, blanked, without_gaps
 from skel.tables.cells.text import bytes_of, holds_byte, written_out
 from skel.tables.levels import without_marks
 from skel.tables.problems import CellError
@@ -52,7 +52,7 @@ class Numbers(NamedTuple):
 def read_numbers(cells: pa.ChunkedArray, first: list[str], style: Style) -> Numbers | None:
     """Read numbers by the cheapest means that serves, or return None if they are not numbers.
 
-    `first` holds the first few cells. It spares work that would fail, and changes no result.
+    `first` holds the first few cells. It spares work that would fail.
     """
     lines = "\n".join([*first, ""])
     is_tidy = bool(_are_plain(lines))
@@ -64,6 +64,8 @@ def read_numbers(cells: pa.ChunkedArray, first: list[str], style: Style) -> Numb
     cells = written_out(cells)
     mark = style.decimal or ("," if "," in lines and shows_decimal_commas(first) else ".")
     seem_whole = mark not in lines
+    if mark == "," and any("," in text for text in style.missing):
+        is_tidy = False  # -99,9 must be blanked while it is text
     numbers = _ungrouped(cells, mark, seem_whole) if is_tidy else None
     if numbers is None:
         cells = without_gaps(cells, style)
@@ -153,7 +155,8 @@ def _have_leading_zeros(cells: pa.ChunkedArray) -> bool:
         if len(text):
             padded = (text.take(starts, mode="clip") == ord("0")) & (bounds[1:] - starts > 1)
             if np.count_nonzero(padded) and _IS_DIGIT_OR_X[text[starts[padded] + 1]].any():
-                return True
+                # A cell that was blanked may keep its bytes.
+                return not cells.null_count or _have_leading_zeros(cells.drop_null())
     return False
 
 
@@ -175,6 +178,6 @@ def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
 
 def _is_ambiguous(cells: pa.ChunkedArray, first: list[str]) -> bool:
     """Tell whether every point in a column of plain numbers might separate thousands."""
-    if not all(map(_is_number_with[","], first)):
+    if not (all(map(_is_number_with[","], first)) and holds_byte(cells, b".")):
         return False
-    return holds_byte(cells, b".") and _all_match(cells, NUMBER_WITH[","])
+    return _all_match(blanked(cells, MISSING_AMONG_NUMBERS), NUMBER_WITH[","])  # Arrow reads NaN

@@ -56,7 +56,9 @@ def holds_byte(cells: pa.ChunkedArray, byte: bytes) -> bool:
     """Search all the cells at once, which is many times quicker than Arrow's search of each."""
     chunks = (getattr(chunk, "dictionary", chunk) for chunk in cells.chunks)
     texts = (text[bounds[0] : bounds[-1]] for text, bounds in map(bytes_of, chunks))
-    return any(np.count_nonzero(text == byte[0]) for text in texts)
+    found = any(np.count_nonzero(text == byte[0]) for text in texts)
+    # A cell that was blanked may keep its bytes.
+    return holds_byte(cells.drop_null(), byte) if found and cells.null_count else found
 
 
 def holds_digits(cells: pa.StringArray) -> bool:

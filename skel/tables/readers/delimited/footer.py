@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from skel.tables.cells.style import MISSING_AMONG_NUMBERS
 from skel.tables.files import Text
 from skel.tables.problems import counted, quoted, warn
 from skel.tables.readers.delimited.layout import Layout, data_rows, most_cells_of_a_title
@@ -19,29 +20,31 @@ _TAIL_BYTES = 1 << 14
 _ROWS_COMPARED = 50
 _ROWS_OF_A_PIECE = 1000  # so many may be the end of a large file, whose sums are greater
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
-_NOTE = re.compile(
-    r"((data )?sources?|(foot)?notes?|n\.?b\.?|quellen?|fuente|fonte|bron) ?:|copyright |[*#©†]",
+_LABEL = re.compile(
+    r"((data )?sources?|(foot)?notes?|n\.?b\.?|quellen?|fuente|fonte|bron) ?:"
+    r"|copyright (©|\(c\)|\d)|[©†]|[*#]+ +[^\W\d]",
     re.IGNORECASE,
 )
-_PROSE = re.compile(r"[^\W\d].*:( |$)|[^\W\d]{2}.* .*[^\W\d]{2}.* |^\(?\d+ rows?\b")
-_LETTER = re.compile(r"[^\W\d]{2}")
+_WORD = re.compile(r"[^\W\d]{2}")
+_PROSE = re.compile(  # "Updated: May", "*estimated", three words or more, or "(3 rows)"
+    r"[^\W\d].*:( |$)|^[*#]+[^\W\d]{3}|[^\W\d]{2}.* .*[^\W\d]{2}.* |^\(?\d+ rows?\b"
+)
 
 
 class _Line(NamedTuple):
     start: int
-    first: str  # cell
-    n_filled: int
+    cells: list[str]
     is_set_off: bool  # by an empty row above it
 
 
 def without_notes(path: Path, data: Text, layout: Layout) -> Text:
-    """Cut off the last rows if they are nearly empty, and begin as no row of the table does."""
+    """Cut off the last lines if they are nearly empty, and the first is plainly no row."""
     lines = _sparse_last_lines(data, layout)
     for at, line in enumerate(lines):
         if _opens_notes(line, data, layout):
             warn(
                 f"{path}: left out {counted(len(lines) - at, 'line')} of notes below the table, "
-                f"from {quoted([line.first])}; pass --keep-footer if that is data"
+                f"from {quoted(line.cells[:1])}; pass --keep-footer if that is data"
             )
             return data[: line.start]
     return data
@@ -58,47 +61,63 @@ def _sparse_last_lines(data: Text, layout: Layout) -> list[_Line]:
         if text.count(b'"') % 2:  # the end of a cell that spans lines
             break
         row = next(csv.reader([text.decode()], delimiter=layout.separator, skipinitialspace=True))
-        if not (filled := [cell.strip() for cell in row if cell.strip()]):
+        cells = [cell.strip() for cell in row]
+        if not (n_filled := sum(map(bool, cells))):
             found[-1:] = [line._replace(is_set_off=True) for line in found[-1:]]
             continue
-        is_remark = _NOTE.match(row[0]) and len(row) != width
-        if not (is_remark or len(filled) <= most_cells_of_a_title(width)):
+        is_remark = _LABEL.match(cells[0]) and len(cells) != width
+        if not (is_remark or n_filled <= most_cells_of_a_title(width)):
             break
-        found.append(_Line(start, row[0].strip(), len(filled), is_set_off=False))
+        found.append(_Line(start, cells, is_set_off=False))
     return found[::-1]
 
 
 def _opens_notes(line: _Line, data: Text, layout: Layout) -> bool:
-    is_alone = line.n_filled == 1 and _LETTER.search(line.first)
-    forms = [form for form in (_NOTE.match, *[_PROSE.search] * bool(is_alone)) if form(line.first)]
-    if not (forms or (is_alone and line.is_set_off)):
+    """A name or a title in a column of text may read as a sentence, so prose alone is no proof."""
+    first, *others = line.cells
+    is_ragged = len(line.cells) != len(layout.names)
+    is_labelled = _LABEL.match(first) and (is_ragged or not any(others[1:]))
+    is_prose = _PROSE.search(first)
+    is_text = not any(others) and _WORD.search(first) and first not in MISSING_AMONG_NUMBERS
+    if not (is_labelled or (is_text and (is_prose or line.is_set_off))):
         return False
     rows = data_rows(memoryview(data)[: line.start], layout)
     above = list(itertools.islice(rows, _ROWS_COMPARED))
-    if not above:
-        return False
-    is_unusual = any(not any(form(row.cells[0]) for row in above) for form in forms)
+    firsts = [row.cells[0] for row in above]
+    if is_labelled:
+        return bool(above) and not any(map(_LABEL.match, firsts))
+    if is_ragged or (any(firsts) and not any(map(_WORD.search, firsts))):
+        return bool(above)  # it could not be read as a row
     has_no_gaps = all(b.line == a.last_line + 1 for a, b in itertools.pairwise(above))
-    return is_unusual or bool(is_alone and line.is_set_off and has_no_gaps)
+    is_unusual = is_prose and not any(map(_PROSE.search, firsts))
+    return bool(above and is_unusual and line.is_set_off and has_no_gaps)
 
 
 def without_totals(path: Path, columns: dict[str, Any]) -> dict[str, Any]:
     """Leave out the last row if it is labelled as a total, and has the sum of a column."""
-    labels = (values[-1] for values in columns.values() if isinstance(values, pd.Categorical))
-    if not (
-        any(_TOTAL.fullmatch(str(v)) for v in labels) and any(map(_ends_in_sum, columns.values()))
-    ):
+    labels = [values for values in columns.values() if _ends_in_label(values)]
+    # The end of a large file lacks the rows that would show its sums, so its label must be new.
+    may_be_piece = any(
+        len(values) > _ROWS_OF_A_PIECE and values.codes[-1] not in values.codes[:-1]
+        for values in labels
+    )
+    if not (labels and any(_ends_in_sum(values, may_be_piece) for values in columns.values())):
         return columns
     warn(f"{path}: left out the last row, which holds the totals")
     return {name: _without_last_row(values) for name, values in columns.items()}
 
 
-def _ends_in_sum(values: Any) -> bool:
+def _ends_in_label(values: Any) -> bool:
+    return isinstance(values, pd.Categorical) and bool(_TOTAL.fullmatch(str(values[-1])))
+
+
+def _ends_in_sum(values: Any, or_more: bool) -> bool:
     if values.dtype.kind not in "if" or len(values) < 3:
         return False
-    total = np.nansum(values[:-1])
-    of_more_rows = len(values) > _ROWS_OF_A_PIECE and values[-1] > total > 0
-    return bool(of_more_rows or (values[-1] and np.isclose(total, values[-1], 1e-3, 0)))
+    rest, last = values[:-1], values[-1]
+    if or_more and last > np.nansum(abs(rest)) > 0:
+        return True
+    return bool(last and np.isclose(np.nansum(rest), last, 1e-3, 0))
 
 
 def _without_last_row(values: Any) -> Any:

@@ -10,7 +10,6 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from skel.tables.problems import DataError, warn
 from skel.tables.storage import read_bytes
@@ -47,6 +46,8 @@ def read_utf8(path: Path, encoding: str | None) -> Text:
 
 def _is_utf8(data: Text) -> bool:
     """Such text needs no decoding and copying, which would take as long as parsing it."""
+    import pyarrow as pa  # here, since a command that only shows a model needs none of it
+
     bounds = pa.py_buffer(np.array([0, len(data)], np.int64))
     try:
         pa.LargeStringArray.from_buffers(1, bounds, pa.py_buffer(data)).validate(full=True)

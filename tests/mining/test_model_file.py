@@ -1,6 +1,8 @@
 import dataclasses
 import hashlib
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -84,3 +86,8 @@ def test_the_checksum_is_as_documented(path):
     saved = document.pop("checksum")
     text = json.dumps(document, sort_keys=True, separators=(",", ":"))
     assert saved == "sha256:" + hashlib.sha256(text.encode()).hexdigest()
+
+
+def test_reading_a_model_needs_neither_arrow_nor_pandas():
+    check = "import sys, skel.mining.model_file; assert not {'pyarrow', 'pandas'} & {*sys.modules}"
+    subprocess.run([sys.executable, "-c", check], check=True)

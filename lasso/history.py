@@ -21,6 +21,7 @@ class History(list[Check]):
     """The checks made during a fit, in order."""
 
     def to_frame(self) -> pd.DataFrame:
+        """Return a row for each check."""
         import pandas as pd
 
         return pd.DataFrame(self, columns=Check._fields)

@@ -39,7 +39,7 @@ class Validation(NamedTuple):
 
     @property
     def standard_errors(self) -> Floats:
-        """Of the mean over the folds."""
+        """The standard errors of the means over the folds."""
         return self.errors.std(axis=2) / np.sqrt(max(self.errors.shape[2] - 1, 1))
 
     def choose(self, rule: str) -> tuple[int, int]:

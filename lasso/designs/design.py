@@ -21,7 +21,7 @@ from lasso.inputs.matrices import is_dask_array, require_finite
 from skel import Blocks
 from skel.tables import DataError
 
-SMALL = 20_000  # stored entries
+SMALL = 20_000  # stored entries, as is the next
 _LARGE = 1 << 25
 
 
@@ -49,6 +49,7 @@ class Design:
 
     @classmethod
     def local(cls, matrix: Matrix) -> Design:
+        """Wrap a matrix that is never cut or sent anywhere."""
         return cls(InMemory(matrix, parts=1), is_local=True)
 
     def arranged(self, order: Indices | None, scales: Floats | None) -> Design:
@@ -72,6 +73,11 @@ class Design:
         return isinstance(self.source, InMemory)
 
     @property
+    def _whole(self) -> InMemory | None:
+        """The source, if it is a single tile: then a plain call does what a program would."""
+        return self.source if isinstance(self.source, InMemory) and self.source.parts == 1 else None
+
+    @property
     def is_small(self) -> bool:
         """Whether a pass over everything costs less than the calls that arrange it."""
         return self.n_stored <= SMALL
@@ -83,12 +89,13 @@ class Design:
 
     def suits_gram(self, n_solves: int = 1) -> bool:
         """Whether the Gram matrix costs less than the passes that the solves would make."""
-        n, p = self.shape
-        cost = self.n_stored / n * (8 if self.source.is_sparse else 1)  # for each stored entry
-        fits = n >= 2 * p and p * p <= max(self.n_stored // 6, 250_000)
-        fits |= p <= (1000 if n_solves >= 10 else 150) and p * p <= 50 * max(self.n_stored, 2000)
-        stays = not self.in_memory and self.n_stored > _LARGE  # a working set would come here
-        return self.source.in_rows and fits and (stays or cost <= 400 * math.sqrt(n_solves))
+        (n, p), stored = self.shape, self.n_stored
+        is_tall = n >= 2 * p and p * p <= max(stored // 6, 250_000)
+        is_narrow = p <= (1000 if n_solves >= 10 else 150) and p * p <= 50 * max(stored, 2000)
+        cost_each = stored / n * (8 if self.source.is_sparse else 1)  # for each stored entry
+        is_quick = cost_each <= 400 * math.sqrt(n_solves)
+        must_stay = not self.in_memory and stored > _LARGE  # a working set would come here
+        return self.source.in_rows and (is_tall or is_narrow) and (is_quick or must_stay)
 
     def runtime(self, tiles: Blocks | None = None) -> AbstractContextManager[Any]:
         """Where to run programs over the tiles. One tile in memory is best left to the caller."""
@@ -97,17 +104,22 @@ class Design:
 
     def arrange(self, correlations: Floats) -> Floats:
         """Turn the stored columns' correlations with something into those of our columns."""
-        return self._ordered(correlations if self.scales is None else correlations * self.scales)
+        return self.ordered(correlations if self.scales is None else correlations * self.scales)
 
     def arrange_gram(self, gram: Floats) -> Floats:
         """As `arrange`, for the products of the stored columns with each other. It copies."""
         gram = gram.copy() if self.order is None else gram.take(self.order, 0).take(self.order, 1)
         if self.scales is not None:
-            gram *= (scales := self._ordered(self.scales))
+            gram *= (scales := self.ordered(self.scales))
             gram *= scales[:, None]
         return gram
 
+    def ordered(self, stored: Floats | Mask) -> Any:
+        """Put an entry for each stored column into our order."""
+        return stored if self.order is None else stored[self.order]
+
     def as_stored(self, values: Floats | Mask) -> Any:
+        """The reverse of `ordered`."""
         if self.order is None:
             return values
         stored = np.empty_like(values)
@@ -120,12 +132,15 @@ class Design:
         return stored if self.scales is None else stored * self.scales
 
     def from_coef(self, coef: Floats) -> Floats:
-        return self._ordered(coef if self.scales is None else coef / self.scales)
+        """The reverse of `to_coef`."""
+        return self.ordered(coef if self.scales is None else coef / self.scales)
 
     def times(self, w: Floats) -> Floats:
+        """Give `X w`."""
         return self._reduce(multiply, join, self.to_coef(w)).values
 
     def correlate(self, residual: Floats) -> Floats:
+        """Give `X'residual`, in a pass over all the data."""
         if isinstance(self.source, OnDemand):
             return self.arrange(self.source.correlate(residual, self.scales))
         return self.arrange(self._reduce(correlate, join, residual).values)
@@ -137,12 +152,19 @@ class Design:
 
     def columns(self, columns: Indices) -> tuple[Lines, Floats]:
         """Bring some columns to the caller's process: as they are stored, and their scales."""
-        stored = columns if self.order is None else self.order[columns]
+        stored = self._stored(columns)
         return self.source.lines(stored), self._scales_of(stored)
+
+    def part(self, columns: Indices) -> Design:
+        """The design of some columns alone, copied to the caller's process."""
+        stored = self._stored(columns)
+        matrix = self.source.submatrix(stored)
+        part = Design.local(matrix) if skel.current().remote else Design.of(matrix)
+        return part.arranged(None, None if self.scales is None else self.scales[stored])
 
     def gram(self, columns: Indices, weights: Floats, centred: bool) -> Floats:
         """The weighted products of some columns with each other."""
-        stored = columns if self.order is None else self.order[columns]
+        stored = self._stored(columns)
         gram = joint_moments(self.source.submatrix(stored), weights).gram(centred)
         scales = self._scales_of(stored)
         return gram * scales * scales[:, None]
@@ -154,13 +176,13 @@ class Design:
         scales = 1.0 if self.scales is None else self.scales
         arranged = np.concatenate(means) * scales, np.concatenate(squares) * scales**2
         self.require_finite(arranged[1])
-        return Moments(total[0], *map(self._ordered, arranged))
+        return Moments(total[0], *map(self.ordered, arranged))
 
     def joint_moments(self, weights: Floats, target: Floats | None = None) -> Moments:
         """The moments of all stored columns and a target, reduced over blocks of rows."""
         source = self.source
-        if isinstance(source, InMemory) and source.parts == 1:
-            moments = joint_moments(source.matrix, weights, target)
+        if self._whole:
+            moments = joint_moments(self._whole.matrix, weights, target)
         else:
             own = [
                 (weights[rows], None if target is None else target[rows]) for rows in source.rows
@@ -178,12 +200,12 @@ class Design:
             raise DataError("X or y holds values whose squares are too large for a float")
 
     def _reduce(self, on_tile: Any, op: Any, item: Any) -> Any:
-        if isinstance(self.source, InMemory) and self.source.parts == 1:
-            return on_tile(self.source.whole, item)
+        if self._whole:
+            return on_tile(self._whole.tile, item)
         return skel.pipe(skel.map(on_tile, over=self.tiles), skel.reduce(op))(item)
 
-    def _ordered(self, stored: Floats) -> Floats:
-        return stored if self.order is None else stored[self.order]
+    def _stored(self, columns: Indices) -> Indices:
+        return columns if self.order is None else self.order[columns]
 
     def _scales_of(self, stored: Indices) -> Floats:
         return np.ones(stored.size) if self.scales is None else self.scales[stored]

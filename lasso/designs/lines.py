@@ -38,6 +38,7 @@ class Lines(NamedTuple):
 
     @method
     def dot(self, j: int, v: NDArray[np.floating]) -> Any:
+        """The product of line `j` with `v`, in the finer of their precisions."""
         start, count = self.extent(j)
         total = v.dtype.type(0)
         for k in range(count):
@@ -47,6 +48,7 @@ class Lines(NamedTuple):
 
     @method
     def add_to(self, j: int, factor: float, v: NDArray[np.floating]) -> None:
+        """Add `factor` times line `j` to `v`, in place."""
         start, count = self.extent(j)
         for k in range(count):
             position, value = self.entry_at(start, k)
@@ -95,6 +97,11 @@ def lines_of(matrix: Matrix) -> Lines:
         values = np.lib.stride_tricks.as_strided(matrix, (extent,), (matrix.itemsize,))
     starts = np.arange(count) * stride
     return Lines(starts, starts + length, None, read_only(values), length)
+
+
+def columns_of(matrix: Matrix) -> Lines:
+    """The columns of CSC, or of any dense matrix."""
+    return lines_of(np.asfortranarray(matrix) if isinstance(matrix, np.ndarray) else matrix)
 
 
 def gather_columns(rows: Lines, columns: Indices) -> Lines:

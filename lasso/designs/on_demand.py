@@ -14,8 +14,8 @@ from scipy import sparse
 import skel
 from lasso.arrays import Floats, Indices, Mask, Matrix
 from lasso.column_blocks import ColumnBlocks
-from lasso.designs.lines import Lines, lines_of
-from lasso.designs.sources import InMemory, Source
+from lasso.designs.lines import Lines, columns_of
+from lasso.designs.sources import InMemory, Source, spans_of
 from lasso.designs.storage import as_matrix
 from lasso.designs.tiles import Tile, correlate, within
 from skel import Blocks
@@ -61,8 +61,7 @@ class OnDemand:
         self._column_bytes = _bytes_of(sample) / sample.shape[1]
         self.room = max(int(memory / self._column_bytes), 1)  # in columns
         self._starts = [0, *itertools.accumulate(blocks.widths)]
-        spans = itertools.starmap(slice, itertools.pairwise(self._starts))
-        self.tiles = Blocks(enumerate(spans), axis=1).map(LazyTile, blocks)
+        self.tiles = Blocks(enumerate(spans_of(blocks.widths)), axis=1).map(LazyTile, blocks)
         self._held: list[_Held] = []
 
     @property
@@ -97,8 +96,7 @@ class OnDemand:
         return matrix if (np.diff(order) > 0).all() else as_matrix(matrix[:, np.argsort(order)])
 
     def lines(self, columns: Indices) -> Lines:
-        matrix = self.submatrix(columns)
-        return lines_of(matrix if self.is_sparse else np.asfortranarray(matrix))
+        return columns_of(self.submatrix(columns))
 
     def _rising(self, columns: Indices) -> Matrix:
         """Join columns, loading only those blocks that have some which are not at hand."""

@@ -10,13 +10,14 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lasso.arrays import Floats, Indices, Matrix
 from lasso.compiled import TIGHT_LOOP, as_input
 from lasso.designs.lines import Lines, lies_by_rows, lines_of
 from skel.kernels import kernel, subkernel
 
-_CHUNK_ROWS = 392  # enough to amortise a block's sums; no multiple of the cache's stride
+_CHUNK_ROWS = 456  # enough to amortise a block's sums; no multiple of the cache's stride
 _BLOCK = 4, 3  # as many sums as the vector registers hold
 _PANEL = 108  # columns of a chunk that fit the second-level cache; whole blocks either way
 
@@ -34,7 +35,10 @@ def dense_products(
     first, p = weights.argmax(), matrix.shape[1]
     origin, sums, padded = np.empty(p + 1), np.zeros(p + 1), p + 2 * max(_BLOCK)
     origin[:p], origin[p] = matrix[first], target[first]
-    chunk, gram = _aligned_zeros(padded, _CHUNK_ROWS), np.zeros((padded, padded))
+    chunk, gram = (
+        _aligned_zeros(padded, min(_CHUNK_ROWS, weights.size // 8 * 8 + 8)),
+        np.zeros((padded, padded)),
+    )
     source = _Source(lines_of(matrix), lies_by_rows(matrix), as_input(target), as_input(weights))
     _add_dense(source, (weights > 0).nonzero()[0], origin, chunk, sums, gram)
     return origin, sums, gram
@@ -65,48 +69,60 @@ def _add_dense(
     source: _Source, rows: Indices, origin: Floats, chunk: Floats, sums: Floats, gram: Floats
 ) -> None:
     """Shift and weight a few of `rows` at a time, in a buffer that stays in the cache."""
-    p, roots, target = origin.size - 1, chunk[-1], chunk[-2]
+    (lines, by_rows, target, weights), p = source, origin.size - 1
+    roots, shifted_target, products = chunk[-1], chunk[-2], gram[-1]  # beyond the blocks' reach
     for top in range(0, rows.size, roots.size):
         some = rows[top : top + roots.size]
         for k in range(some.size):
-            roots[k] = np.sqrt(source.weights[np.uint64(some[k])])
-            target[k] = source.target[np.uint64(some[k])]
-        if source.by_rows:
-            _transpose(source.lines, some, chunk)
-        for j in range(p, -1, -1):
-            row, shift, total, with_target = chunk[j] if j < p else target, origin[j], 0.0, 0.0
-            if j < p and not source.by_rows:
-                _take(source.lines, j, some, row)
-            for k in range(some.size):
-                row[k] = roots[k] * (row[k] - shift)
-            for k in range(some.size):
-                total += roots[k] * row[k]
-                with_target += target[k] * row[k]
+            roots[k] = np.sqrt(weights[np.uint64(some[k])])
+            shifted_target[k] = roots[k] * (target[np.uint64(some[k])] - origin[p])
+            sums[p] += roots[k] * shifted_target[k]
+            products[p] += shifted_target[k] * shifted_target[k]
+        in_place = not by_rows and some[-1] - some[0] == some.size - 1
+        if not in_place:
+            _stage(source, some, p, chunk[1:])
+        for j in range(p):
+            if in_place:
+                column = lines.values[lines.starts[j] + some[0] :][: some.size]
+                total, product = _shift(column, origin[j], chunk, j)
+            else:
+                total, product = _shift(chunk[j + 1, : some.size], origin[j], chunk, j)
             sums[j] += total
-            gram[-1, j] += with_target  # out of the way of the blocks
+            products[j] += product
         for left in range(0, p, _PANEL):
             for i in range(left, p, _BLOCK[0]):
                 for j in range(left, min(i + _BLOCK[0], left + _PANEL, p), _BLOCK[1]):
                     _add_block(chunk, some.size, i, j, gram)
     for j in range(p + 1):
-        gram[p, j] = gram[-1, j]
+        gram[p, j] = products[j]
 
 
 @subkernel(**TIGHT_LOOP)
-def _transpose(rows: Lines, chosen: Indices, chunk: Floats) -> None:
-    """Copy each column of the `chosen` rows into a row of `chunk`."""
-    for k in range(chosen.size):
-        start = rows.starts[chosen[k]]
-        for j in range(rows.length):
-            chunk[j, k] = rows.entry_at(start, j)[1]
+def _stage(source: _Source, rows: Indices, p: int, staged: Floats) -> None:
+    """Copy each column of some rows into a row of `staged`, reading in the order of memory."""
+    lines = source.lines
+    if source.by_rows:
+        for k in range(rows.size):
+            start = lines.starts[rows[k]]
+            for j in range(p):
+                staged[j, k] = lines.entry_at(start, j)[1]
+    else:
+        for j in range(p):
+            for k in range(rows.size):
+                staged[j, k] = lines.entry_at(lines.starts[j], rows[k])[1]
 
 
 @subkernel(**TIGHT_LOOP)
-def _take(columns: Lines, j: int, rows: Indices, taken: Floats) -> None:
-    """Copy some rising `rows` of column `j`."""
-    start, top, is_run = columns.starts[j], rows[0], rows[-1] - rows[0] == rows.size - 1
-    for k in range(rows.size):
-        taken[k] = columns.entry_at(start, top + k if is_run else rows[k])[1]
+def _shift(
+    column: NDArray[np.floating], origin: float, chunk: Floats, j: int
+) -> tuple[float, float]:
+    """Fill row `j` of the chunk; return its products with the weights' roots and the target."""
+    row, roots, target, total, product = chunk[j], chunk[-1], chunk[-2], 0.0, 0.0
+    for k in range(column.size):
+        row[k] = value = roots[k] * (column[k] - origin)
+        total += roots[k] * value
+        product += target[k] * value
+    return total, product
 
 
 @subkernel(**TIGHT_LOOP, forceinline=True)

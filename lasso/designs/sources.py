@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -11,7 +12,7 @@ from scipy import sparse
 
 import skel
 from lasso.arrays import Indices, Matrix
-from lasso.designs.lines import Lines, gather_columns, lines_of
+from lasso.designs.lines import Lines, columns_of, gather_columns
 from lasso.designs.storage import as_matrix
 from lasso.designs.tiles import Tile, within
 from skel import Blocks
@@ -21,6 +22,8 @@ _TILE_ENTRIES = 150_000  # on threads, a smaller tile costs more to hand out tha
 
 
 class Source(Protocol):
+    """What a design asks of the place where X is kept."""
+
     shape: tuple[int, int]
     n_stored: int
     is_sparse: bool
@@ -65,14 +68,14 @@ class InMemory:
         return InMemory, (self.matrix, "auto", 1)  # it travels only to be used by one worker
 
     @cached_property
-    def whole(self) -> Tile:
+    def tile(self) -> Tile:
         """All of it, by columns if it is sparse."""
         return Tile(self._by_columns, slice(0, self.shape[0]), slice(0, self.shape[1]))
 
     @cached_property
     def tiles(self) -> Blocks:
         if self.parts == 1:
-            return Blocks([self.whole])
+            return Blocks([self.tile])
         if self.split == "rows":
             return self.row_tiles
         down = 2 if self.split == "grid" else 1
@@ -90,7 +93,7 @@ class InMemory:
         return self._by_columns[:, columns]
 
     def lines(self, columns: Indices) -> Lines:
-        whole = self.whole
+        whole = self.tile
         return gather_columns(whole.lines, columns) if whole.by_rows else whole.lines.take(columns)
 
     @cached_property
@@ -105,8 +108,8 @@ class OnWorkers:
         described = skel.map(_describe)(blocks)
         shapes, sizes, kinds = zip(*described, strict=True)
         self._across = across = blocks.grid[1]
-        self.rows = rows = _spans([height for height, _ in shapes[::across]])
-        columns = _spans([width for _, width in shapes[:across]])
+        self.rows = rows = spans_of([height for height, _ in shapes[::across]])
+        columns = spans_of([width for _, width in shapes[:across]])
         self.shape, self.n_stored = (rows[-1].stop, columns[-1].stop), sum(sizes)
         if 0 in self.shape:
             raise DataError(f"X is empty: its shape is {self.shape}")
@@ -130,8 +133,7 @@ class OnWorkers:
         return as_matrix(joined[:, np.argsort(order)])
 
     def lines(self, columns: Indices) -> Lines:
-        matrix = self.submatrix(columns)
-        return lines_of(matrix if self.is_sparse else np.asfortranarray(matrix))
+        return columns_of(self.submatrix(columns))
 
 
 def _cut(matrix: Matrix, down: int, across: int) -> Blocks:
@@ -142,7 +144,8 @@ def _cut(matrix: Matrix, down: int, across: int) -> Blocks:
     return blocks.like(Tile(part, *span) for part, span in zip(blocks, blocks.spans, strict=True))
 
 
-def _spans(sizes: list[int]) -> list[slice]:
+def spans_of(sizes: Iterable[int]) -> list[slice]:
+    """Slices of those sizes, end to end."""
     return list(itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(sizes)])))
 
 

@@ -16,8 +16,8 @@ from lasso.inputs.dataset import Dataset
 from lasso.inputs.features import Features
 from lasso.losses import Loss
 from lasso.options import Options
-from lasso.problem import Point, Problem
 from lasso.solvers import Monitor, solver_for
+from lasso.solvers.problem import Point, Problem
 
 
 class SolverFitter(Fitter):

@@ -14,18 +14,21 @@ _NEWTON = ("auto", "newton-cg")
 
 
 def fitter_for(data: Dataset, options: Options, n_solves: int = 1) -> Fitter:
-    """`n_solves` is the count of alphas to come."""
-    n_classes = len(data.target.levels)
-    if not n_classes:
-        if options.solver == "newton-cg":
-            raise ValueError('the solver "newton-cg" is for logistic models')
-        if data.moments or suits_gram(data, options, n_solves):
-            return GramFitter(data, options)
-        return SolverFitter.of(data, options)
+    """Set up the quickest fitter that the options allow, for `n_solves` alphas."""
+    if data.target.levels:
+        return _logistic_fitter(data, options, n_solves)
+    if options.solver == "newton-cg":
+        raise ValueError('the solver "newton-cg" is for logistic models')
+    if data.moments or suits_gram(data, options, n_solves):
+        return GramFitter(data, options)
+    return SolverFitter.of(data, options)
+
+
+def _logistic_fitter(data: Dataset, options: Options, n_solves: int) -> Fitter:
     from lasso.logistic.fitter import NewtonFitter, OneVsRest
 
     is_ridge = options.l1_ratio == 0 and options.penalty != "sparse-group" and not options.positive
-    n, p = data.design.shape
+    (n, p), n_classes = data.design.shape, len(data.target.levels)
     is_tall = n >= 2 * p and p <= math.isqrt(data.design.largest_gram * 200)
     has_rows = data.design.in_memory or data.design.source.in_rows
     can_newton = options.solver in _NEWTON and has_rows

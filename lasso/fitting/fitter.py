@@ -29,9 +29,11 @@ class Solution(NamedTuple):
 
     @property
     def gap(self) -> float:
+        """The duality gap that was reached."""
         return self.history[-1].gap
 
     def coef(self, n_terms: int) -> Floats:
+        """All the coefficients, zeros included."""
         coef = np.zeros((*np.shape(self.intercept), n_terms))
         coef.ravel()[self.support] = self.values
         return coef

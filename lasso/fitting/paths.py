@@ -39,7 +39,7 @@ class Path:
 
     @property
     def names(self) -> list[str]:
-        """Of the columns of `table`."""
+        """The names of the columns of `table`."""
         names = self.features.names
         return (
             [f"{k}: {name}" for k in self.classes for name in names]

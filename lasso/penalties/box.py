@@ -27,6 +27,8 @@ def NonNegative() -> Penalty:
 
 
 class Interval(NamedTuple):
+    """As much of a `Norm` as a proximal map needs."""
+
     lower: Floats
     upper: Floats
 

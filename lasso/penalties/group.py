@@ -31,6 +31,8 @@ def GroupL1(
 
 
 class GroupNorm(NamedTuple):
+    """The `Norm` that mixes a group's Euclidean length with its L1 norm."""
+
     starts: Indices  # and, last, where the last group stops
     shares: Floats  # the factor on each group's Euclidean length
     l1_ratio: float

@@ -24,6 +24,8 @@ def ElasticNet(alpha: ArrayLike = 1.0, l1_ratio: float = 0.5, *, positive: bool 
 
 
 class AbsoluteValue(NamedTuple):
+    """The `Norm` of groups of one."""
+
     positive: bool  # forbids negative coefficients
 
     @method

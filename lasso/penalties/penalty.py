@@ -84,6 +84,7 @@ class Penalty(NamedTuple):
 
     @method
     def value_of(self, k: int, w: Floats) -> float:
+        """The penalty on group `k`."""
         start, stop = self.norm.span(k)
         squares = 0.0
         for j in range(start, stop):
@@ -92,6 +93,7 @@ class Penalty(NamedTuple):
 
     @method
     def prox_of(self, k: int, v: Floats, step: float) -> None:
+        """Apply the proximal map to group `k` of `v`, in place."""
         start, stop = self.norm.span(k)
         if self.ridge[k] > 0:
             damping = 1 / (1 + step * self.ridge[k])
@@ -102,6 +104,7 @@ class Penalty(NamedTuple):
 
     @method
     def total(self, w: Floats) -> float:
+        """`value`, for kernels."""
         total = 0.0
         for k in range(self.weights.size):
             total += self.value_of(k, w)
@@ -109,6 +112,7 @@ class Penalty(NamedTuple):
 
     @method
     def describe(self, w: Floats, face: Face) -> None:
+        """`face`, for kernels."""
         for k in range(self.weights.size):
             self.norm.differentiate(k, w, self.weights[k], face)
             start, stop = self.norm.span(k)
@@ -160,12 +164,15 @@ class Penalty(NamedTuple):
         return Penalty(self.norm, ones * self.weights, ones * self.ridge)
 
     def times(self, alpha: float) -> Penalty:
+        """The penalty multiplied by `alpha`."""
         return Penalty(self.norm, alpha * self.weights, alpha * self.ridge)
 
     def take(self, groups: Indices) -> Penalty:
+        """The penalty on some groups alone."""
         return Penalty(self.norm.take(groups), self.weights[groups], self.ridge[groups])
 
     def restricted(self, kept: Mask) -> Penalty:
+        """The penalty on the `kept` coefficients, where all others are zero."""
         norm, groups = self.norm.restricted(kept)
         return Penalty(norm, self.weights[groups], self.ridge[groups])
 
@@ -174,6 +181,7 @@ class Penalty(NamedTuple):
         return self.norm.spread((self.weights == 0) & (self.ridge == 0))
 
     def value(self, w: Floats) -> float:
+        """The penalty at `w`."""
         return _value(self, w)
 
     def prox(self, v: Floats, steps: Floats) -> Floats:
@@ -187,6 +195,7 @@ class Penalty(NamedTuple):
         return self.prox(w, np.zeros_like(self.weights))
 
     def face(self, w: Floats) -> Face:
+        """The derivatives at `w`."""
         face = Face(*np.zeros((4, w.size)))
         _describe(self, w, face)
         return face

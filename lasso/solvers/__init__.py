@@ -7,9 +7,9 @@ from typing import Protocol
 
 from lasso.designs.on_demand import OnDemand
 from lasso.options import Options
-from lasso.problem import Point, Problem
 from lasso.solvers.monitor import Monitor
 from lasso.solvers.nesterov import Nesterov
+from lasso.solvers.problem import Point, Problem
 from lasso.solvers.screening import Screening
 from lasso.solvers.shotgun import Shotgun
 from lasso.solvers.working_sets import WorkingSets
@@ -32,6 +32,7 @@ SOLVERS: dict[str, Callable[[Problem], Solver]] = {
 
 
 def solver_for(problem: Problem, options: Options) -> Solver:
+    """Make the solver that the options name, or that "auto" stands for on this data."""
     if options.solver == "auto" and isinstance(problem.design.source, OnDemand):
         # With no zeros to expect, a working set would be the whole matrix.
         return Screening(problem) if problem.penalty.weights.any() else Nesterov(problem)

@@ -10,8 +10,8 @@ from lasso.designs.moments import column_moments
 from lasso.fixedpoint import LeastSquares, forward_backward
 from lasso.fixedpoint.running.settings import Settings
 from lasso.fixedpoint.running.solving import search
-from lasso.problem import Point, Problem
 from lasso.solvers.descent import Effort, Quadratic
+from lasso.solvers.problem import Point, Problem
 from lasso.solvers.subproblem import Subproblem
 from lasso.solvers.working_sets import WorkingSets
 

@@ -1,10 +1,11 @@
-"""A Cholesky factor that gains and loses a row at the cost of a solve, for kernels."""
+"""Cholesky factors of matrices that may be singular: damped, and kept up as rows come and go."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from lasso.arrays import Floats, Indices
 from lasso.compiled import TIGHT_LOOP
@@ -71,3 +72,20 @@ def _substitute(rows: Floats, size: int, v: Floats) -> float:
         v[i] = (v[i] - total) / row[i]
         squares += v[i] * v[i]
     return squares
+
+
+def damped_inverse(hessian: Floats) -> Floats:
+    """Invert a positive semidefinite matrix, adding to its diagonal the least that allows it."""
+    diagonal = hessian.diagonal()
+    scales = np.where(diagonal > 0, 1 / np.sqrt(np.maximum(diagonal, 1e-300)), 0.0)
+    for damping in 10.0 ** np.arange(-14, 1, 2):
+        scaled = (hessian * scales * scales[:, None]).T
+        np.fill_diagonal(scaled, 1 + damping)
+        factor, failed = lapack.dpotrf(scaled, overwrite_a=True)
+        if not failed:
+            break
+    inverse = lapack.dpotri(factor, overwrite_c=True)[0]
+    inverse += np.triu(inverse, 1).T
+    inverse *= scales
+    inverse *= scales[:, None]
+    return inverse

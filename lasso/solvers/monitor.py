@@ -10,7 +10,7 @@ import numpy as np
 from lasso.arrays import Floats
 from lasso.history import Check, History
 from lasso.penalties.penalty import Audit
-from lasso.problem import Point, Problem
+from lasso.solvers.problem import Point, Problem
 from lasso.solvers.projection import Projection
 
 _PATIENCE = 12  # checks without progress before giving up

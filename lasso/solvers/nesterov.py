@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from lasso.designs import Piece, correlate, join
-from lasso.problem import Point, Problem
 from lasso.solvers.monitor import Monitor
+from lasso.solvers.problem import Point, Problem
 from lasso.solvers.steps import Stepper, certified
 from skel import Again, loop, map, pipe, reduce
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from lasso.arrays import Floats, Indices
-from lasso.problem import Point, Problem
-from lasso.solvers.polish import damped_inverse
+from lasso.solvers.cholesky import damped_inverse
+from lasso.solvers.problem import Point, Problem
 
 
 class Projection:

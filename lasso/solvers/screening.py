@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-import skel
 from lasso.arrays import Floats, Indices, Mask
-from lasso.designs import Design
 from lasso.designs.on_demand import OnDemand
-from lasso.problem import Point, Problem
 from lasso.solvers.monitor import Monitor
+from lasso.solvers.problem import Point, Problem
 from lasso.solvers.working_sets import WorkingSets
 
 _SURE_SHARE = 0.25  # of the room: groups pulled so hard are loaded if the pass did not keep them
@@ -40,7 +38,7 @@ class Screening:
         """The groups that are at hand, those that are active and those that are pulled hardest."""
         design, held = problem.design, self._source.held
         group_of = problem.penalty.norm.spread(np.arange(pulls.size))
-        absent = ~(held if design.order is None else held[design.order])
+        absent = ~design.ordered(held)
         chosen = (np.bincount(group_of, absent, pulls.size) == 0) | np.isinf(pulls)
         room = _SURE_SHARE * self._source.room * pulls.size / design.shape[1]
         pulled = np.flatnonzero((pulls > 1) & np.isfinite(pulls))
@@ -51,12 +49,9 @@ class Screening:
 
 def _solve_within(problem: Problem, point: Point, groups: Indices, tol: float) -> Point:
     """Solve for some groups alone, which include all those that are not zero."""
-    members, whole = problem.penalty.norm.members(groups), problem.design
-    stored = members if whole.order is None else whole.order[members]
-    matrix = whole.source.submatrix(stored)
-    design = Design.local(matrix) if skel.current().remote else Design.of(matrix)
+    members = problem.penalty.norm.members(groups)
     part = problem._replace(
-        design=design.arranged(None, None if whole.scales is None else whole.scales[stored]),
+        design=problem.design.part(members),
         penalty=problem.penalty.take(groups),
         origin=_restricted(problem.origin, members),
     )

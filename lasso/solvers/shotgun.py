@@ -9,8 +9,8 @@ import numpy as np
 
 from lasso.arrays import Mask
 from lasso.designs import Piece, correlate_some, join
-from lasso.problem import Point, Problem
 from lasso.solvers.monitor import Monitor
+from lasso.solvers.problem import Point, Problem
 from lasso.solvers.steps import Stepper, certified
 from skel import Again, loop, map, pipe, reduce
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from lasso.arrays import Floats, Mask
-from lasso.problem import Point, Problem
 from lasso.solvers.monitor import Monitor
+from lasso.solvers.problem import Point, Problem
 
 _CHECK_EVERY = 10  # iterations; a check costs as much as one of them
 _POWER_ITERATIONS = 8

@@ -7,10 +7,10 @@ import numpy as np
 from lasso.arrays import Floats, Indices
 from lasso.designs.lines import Lines
 from lasso.penalties import Norm, Penalty
-from lasso.problem import Point, Problem
 from lasso.solvers.curvature import Curvature, pack
 from lasso.solvers.descent import Effort, Quadratic, descend
 from lasso.solvers.polish import polish
+from lasso.solvers.problem import Point, Problem
 
 _MOST_SWEEPS = 5000
 _LONG_COLUMN = 256  # entries from which reading sparse columns out of order costs little

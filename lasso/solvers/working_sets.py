@@ -8,14 +8,16 @@ import numpy as np
 
 from lasso.arrays import Floats, Indices
 from lasso.designs import Piece, correlate, join
-from lasso.problem import Point, Problem
 from lasso.solvers.monitor import Monitor
+from lasso.solvers.problem import Point, Problem
 from lasso.solvers.subproblem import Subproblem
 from skel import Again, loop, map, pipe, reduce
 
 _NEAR = 0.95  # a group at zero is a candidate once its pull is this near to moving it
-_LEAST_COLUMNS, _LEAST_GROUPS = 700, 10  # the candidates admitted in a round, if few are active,
-_LEAST_SHARES = 0.02, 0.15  # as a share of all: they should cost about as much as a pass
+# While few groups are active, a round admits about as many as cost one pass to sweep:
+_LEAST_COLUMNS = 700
+_LEAST_SHARES = 0.02, 0.15  # but within these shares of all groups,
+_LEAST_GROUPS = 10  # and no fewer than this.
 _FILLED = 0.8  # a working set with this share active was far too small
 _ALL_AT_ONCE = 60_000  # stored entries up to which choosing costs more than it saves
 
@@ -47,6 +49,7 @@ class WorkingSets:
         return loop(pipe(map(correlate, over=design.tiles), reduce(join), step))(point.residual)
 
     def _improve(self, problem: Problem, point: Point, monitor: Monitor) -> Point:
+        """Choose a working set, or keep the last if it still serves, and solve on it."""
         monitor.iterations += 1
         groups, held = self._choose(problem, monitor.pulls), self._subproblem
         churn = (
@@ -63,7 +66,7 @@ class WorkingSets:
         return Subproblem(problem, groups, self._excess)
 
     def _choose(self, problem: Problem, pulls: Floats) -> Indices:
-        """The active groups, and at most as many again of those that are pulled hardest."""
+        """The active groups, and usually as many again of those that are pulled hardest."""
         if problem.design.n_stored <= _ALL_AT_ONCE:
             return np.arange(pulls.size)
         groups = (pulls > _NEAR).nonzero()[0]

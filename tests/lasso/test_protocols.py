@@ -11,8 +11,8 @@ from lasso.compiled import method
 from lasso.designs import Design
 from lasso.losses import Logistic
 from lasso.penalties import L1, GroupL1
-from lasso.problem import Problem
 from lasso.solvers import SOLVERS, Monitor
+from lasso.solvers.problem import Problem
 from tests.lasso.oracle import problem
 
 

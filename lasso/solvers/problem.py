@@ -50,6 +50,7 @@ class Problem(NamedTuple):
         return cls(design, loss, penalty.sized(p), fit_intercept, origin)
 
     def at_alpha(self, alpha: float) -> Problem:
+        """The same with `alpha` times the penalty."""
         return self._replace(penalty=self.penalty.times(alpha))
 
     def point(self, w: Floats, scores: Floats | None = None, intercept: float = 0.0) -> Point:
@@ -58,6 +59,7 @@ class Problem(NamedTuple):
         return _point(self.loss, self.fit_intercept, w, scores, intercept)
 
     def correlated(self, point: Point) -> Point:
+        """The point with its correlations, which takes a pass over the data."""
         return point._replace(correlations=self.design.correlate(point.residual))
 
 

@@ -48,19 +48,6 @@ def descend(quadratic: Quadratic, effort: Effort, seed: int) -> tuple[Floats, bo
     return ws[0], sweeps < effort.most_sweeps
 
 
-@kernel(**TIGHT_LOOP)
-def _descend(
-    quadratic: Quadratic,
-    effort: Effort,
-    seed: int,
-    order: Indices,
-    ws: Floats,
-    images: Image,
-    trial: Floats,
-) -> int:
-    return run_sweeps(quadratic, effort, seed, order, ws, images, trial)
-
-
 @subkernel(**TIGHT_LOOP)
 def run_sweeps(
     quadratic: Quadratic,
@@ -104,6 +91,9 @@ def run_sweeps(
         streak, kept_value = streak + 1, value
     _extrapolate(ws, images, -1.0)
     return effort.most_sweeps
+
+
+_descend = kernel(**TIGHT_LOOP)(run_sweeps)  # the same, for Python to call
 
 
 @subkernel(**TIGHT_LOOP)

@@ -9,10 +9,10 @@ from lasso.designs.lines import Lines
 from lasso.penalties import Norm, Penalty
 from lasso.solvers.curvature import Curvature, pack
 from lasso.solvers.descent import Effort, Quadratic, descend
-from lasso.solvers.polish import polish
+from lasso.solvers.gram import Gram, minimise
 from lasso.solvers.problem import Point, Problem
 
-_MOST_SWEEPS = 5000
+_MOST_SWEEPS, _MOST_NEWTON_STEPS = 5000, 8
 _LONG_COLUMN = 256  # entries from which reading sparse columns out of order costs little
 _ROUGH, _FINE = 0.1, 1e-3  # accuracies for a set that is still changing, and for one that is not
 _FINEST = 1e-5  # for one that holds every group; single precision allows little more
@@ -62,7 +62,7 @@ class Subproblem:
         effort = self._effort(problem, need, churn)
         w, accurate = self._descend(problem, point, quadratic, effort)
         if not accurate or (need < 1e-8 and problem.design.is_small):  # one step to full precision
-            w = self._polish(problem, quadratic, row_curvature, w)
+            w = self._polish(problem, quadratic, row_curvature, w.copy())
         return self._search(problem, point, penalty, w)
 
     def _descend(
@@ -104,11 +104,16 @@ class Subproblem:
     def _polish(
         self, problem: Problem, quadratic: Quadratic, row_curvature: Floats, w: Floats
     ) -> Floats:
-        covered = np.flatnonzero((w != 0) | (quadratic.anchor != 0))
-        if not 0 < covered.size <= problem.design.largest_gram:
+        """Finish by Newton's method on the coefficients that are not zero, or were not."""
+        anchor, slopes, _, _, penalty = quadratic
+        design, used = problem.design, (w != 0) | (anchor != 0)
+        if not 0 < np.count_nonzero(used) <= design.largest_gram:
             return w
-        hessian = problem.design.gram(self.members[covered], row_curvature, problem.fit_intercept)
-        return polish(hessian, quadratic.slopes[covered], quadratic.penalty, quadratic.anchor, w)
+        gram = Gram(design.gram(self.members[used], row_curvature, problem.fit_intercept))
+        penalty = penalty.restricted(used)
+        exact = Quadratic(anchor[used], slopes[used], gram, gram.group_bounds(penalty), penalty)
+        w[used] = minimise(exact, 0.0, np.ones(1), w[used], -1.0, _MOST_NEWTON_STEPS).coefs[0]
+        return w
 
     def _search(self, problem: Problem, point: Point, penalty: Penalty, w: Floats) -> Point:
         """Go as far towards `w` as lowers the objective: all the way, if the loss is quadratic."""

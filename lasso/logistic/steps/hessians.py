@@ -13,7 +13,7 @@ from lasso.designs import Tile
 from lasso.designs.moments import Moments, joint_moments
 from lasso.logistic.kernels.passes import Share, own_bends
 from lasso.logistic.objective import Objective, Point
-from lasso.solvers.polish import damped_inverse
+from lasso.solvers.cholesky import damped_inverse
 
 _CHUNK_ENTRIES = 1 << 17
 

@@ -43,8 +43,9 @@ def cross_validate(
     shared = replace(options, cv=len(splits))  # the trials travel, and need only their own rows
     moments: list[Any] = [None] * len(splits)
     handle = skel.share(data)
-    room = len(splits) * data.design.shape[1] ** 2 <= max(data.design.n_stored // 4, 1 << 21)
-    if room and suits_gram(data, options, options.n_alphas):
+    n, p = data.design.shape
+    has_room = len(splits) * p * p <= max(data.design.n_stored // 4, 1 << 21)
+    if n > p and has_room and suits_gram(data, options, options.n_alphas):
         whole, moments = _fold_moments(handle, splits)
         data = data._replace(moments=whole)
     fitters = [fitter_for(data, replace(shared, l1_ratio=ratio)) for ratio in options.l1_ratios]

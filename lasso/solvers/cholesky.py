@@ -11,13 +11,16 @@ from lasso.arrays import Floats, Indices
 from lasso.compiled import TIGHT_LOOP
 from skel.kernels import subkernel
 
+_REPEATS = 1e-6  # a row with less than this share of its length on the diagonal adds nothing new
+
 
 class Factor(NamedTuple):
     """The lower triangle of the first rows of `rows`. Callers keep count of how many there are."""
 
     rows: Floats
     members: Indices  # the coefficient that each row stands for
-    cosines: Floats  # room for the rotations of `remove_row`
+    lengths: Floats  # of the rows
+    cosines: Floats  # room to work, as is the next
     sines: Floats
 
 
@@ -30,16 +33,16 @@ def add_row(factor: Factor, size: int, damping: float) -> bool:
     row = factor.rows[size]
     diagonal = row[size]
     left = diagonal * (1 + damping) - _substitute(factor.rows, size, row)
-    row[size] = np.sqrt(left)
+    row[size], factor.lengths[size] = np.sqrt(left), np.sqrt(diagonal)
     return bool(left > 0.5 * damping * diagonal)
 
 
 @subkernel(**TIGHT_LOOP)
 def remove_row(factor: Factor, size: int, gone: int) -> None:
     """Move the later rows up, and rotate each back into the triangle."""
-    rows, members, cosines, sines = factor
+    rows, members, lengths, cosines, sines = factor
     for i in range(gone, size - 1):
-        old, new, members[i] = rows[i + 1], rows[i], members[i + 1]
+        old, new, members[i], lengths[i] = rows[i + 1], rows[i], members[i + 1], lengths[i + 1]
         for k in range(gone):
             new[k] = old[k]
         carried = old[gone]
@@ -51,12 +54,20 @@ def remove_row(factor: Factor, size: int, gone: int) -> None:
 
 
 @subkernel(**TIGHT_LOOP)
-def solve(factor: Factor, size: int, v: Floats) -> None:
-    """Multiply the start of `v` by the matrix's inverse, in place."""
-    _substitute(factor.rows, size, v)
+def solve(factor: Factor, size: int, v: Floats, noise: float) -> None:
+    """Multiply the start of `v` by the matrix's inverse, in place.
+
+    A row that repeats earlier ones would magnify the `noise` in `v`, which is per unit of a row's
+    length. Unless its entry stands out from that, it gets zero.
+    """
+    rows, _, lengths, is_idle, _ = factor
+    _substitute(rows, size, v)
+    for i in range(size):
+        repeats = rows[i, i] < _REPEATS * lengths[i]
+        is_idle[i] = repeats and abs(v[i]) * rows[i, i] <= noise * lengths[i]
     for i in range(size - 1, -1, -1):
-        row = factor.rows[i]
-        v[i] = entry = v[i] / row[i]
+        row = rows[i]
+        v[i] = entry = 0.0 if is_idle[i] else v[i] / row[i]
         for k in range(i):
             v[k] -= entry * row[k]
 

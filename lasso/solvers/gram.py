@@ -103,12 +103,13 @@ def minimise(
     """Solve for each multiple of the penalty in turn, the first from `start`.
 
     The curvature is a `Gram`. `tol` bounds the duality gap of least squares whose value at the
-    anchor is `loss`. A negative one goes on for as long as the objective falls.
+    anchor is `loss`. A negative one goes on for as long as the objective falls, and heeds even
+    slopes that may be rounding error.
     """
     size, count = start.size, alphas.size
     fits = Fits(np.empty((count, size)), np.empty((count, 2)), np.empty((count, 2)))
     fits.coefs[0] = start
-    memory = np.zeros((18, size)), np.empty((2, size), np.intp), np.empty((size, size))
+    memory = np.zeros((19, size)), np.empty((2, size), np.intp), np.empty((size, size))
     _walk(quadratic, loss, alphas, tol, most_rounds, fits, *memory)
     return fits
 
@@ -127,10 +128,10 @@ def _walk(
 ) -> None:
     unit, n_groups, v = quadratic.penalty, quadratic.bounds.size, vectors
     penalty = Penalty(unit.norm, v[0, :n_groups], v[1, :n_groups])
-    factor, face = Factor(triangle, indices[0], v[2], v[3]), Face(v[4], v[5], v[6], v[7])
+    factor, face = Factor(triangle, indices[0], v[18], v[2], v[3]), Face(v[4], v[5], v[6], v[7])
     newton = Newton(quadratic.curvature.matrix, factor, face, v[8], v[9], v[10])
     pulls, order = v[13, :n_groups], indices[1, :n_groups]
-    room = _Room(penalty, newton, v[11], v[12], pulls, order, v[14:16], v[16:])
+    room = _Room(penalty, newton, v[11], v[12], pulls, order, v[14:16], v[16:18])
     progress = _Progress(_refresh(quadratic, fits.coefs[0], room.slopes), 0, 0.0)
     for at in range(alphas.size):
         for k in range(n_groups):
@@ -179,7 +180,8 @@ def _solve(
         for j in range(w.size):
             w[j], scratch[j] = ws[0, j], slopes[j] - images[0, j]  # the slopes after the sweeps
         if stalled or spent >= _price(w, size):
-            size, spent = newton_step(newton, size, penalty, scratch, w), 0.0
+            noise = _noise(quadratic, w) if tol >= 0 else 0.0
+            size, spent = newton_step(newton, size, penalty, scratch, noise, w), 0.0
         change = _refresh(quadratic, w, slopes)
         if spent == 0 and _backtrack(penalty, ws[0], scratch, w, slopes):
             change = _refresh(quadratic, w, slopes)
@@ -194,6 +196,15 @@ def _price(w: Floats, size: int) -> float:
         active += w[j] != 0
     new_rows = max(active * active * active - size * size * size, 0.0) / 6
     return 1 + (new_rows + active * active) / (w.size * (active + 60))
+
+
+@subkernel(**TIGHT_LOOP)
+def _noise(quadratic: Quadratic, w: Floats) -> float:
+    """The rounding error of `_refresh`, for a column of length 1."""
+    terms = 0.0
+    for j in range(w.size):
+        terms += abs(w[j] - quadratic.anchor[j]) * np.sqrt(quadratic.curvature.matrix[j, j])
+    return 1e-14 * terms
 
 
 @subkernel(**TIGHT_LOOP)

@@ -26,11 +26,12 @@ class Newton(NamedTuple):
 
 @subkernel(**TIGHT_LOOP)
 def newton_step(
-    newton: Newton, size: int, penalty: penalties.Penalty, slopes: Floats, w: Floats
+    newton: Newton, size: int, penalty: penalties.Penalty, slopes: Floats, noise: float, w: Floats
 ) -> int:
     """Move `w` to the least of the quadratic model. One that reaches a kink at zero stays there.
 
     The first `size` rows of the factor still hold. It returns how many there are afterwards.
+    `noise` is the rounding error of a slope, for a column of length 1.
     """
     _, factor, face, pulls, direction, _ = newton
     penalty.describe(w, face)
@@ -40,7 +41,7 @@ def newton_step(
     while True:
         for i in range(size):
             direction[i] = pulls[i]
-        solve(factor, size, direction)
+        solve(factor, size, direction, noise)
         reach, first = 1.0, -1
         for i in range(size):
             j = factor.members[i]

@@ -68,6 +68,14 @@ def test_a_path_starts_where_the_first_penalised_coefficient_moves(penalty, posi
     assert coefs[1].any()
 
 
+def test_rounding_does_not_choose_among_equally_good_paths():
+    X, y = problem(200, 6)
+    X = np.column_stack([X, X[:, 0] > 0, X[:, 0] <= 0])  # the last two say the same
+    y, shuffled = y + 2 * X[:, -1], np.random.default_rng(0).permutation(200)
+    one, other = (lasso.path(lasso.Lasso(), X[rows], y[rows], 20) for rows in (..., shuffled))
+    np.testing.assert_allclose(one.coefs, other.coefs, atol=1e-8)
+
+
 def test_a_path_takes_alphas_in_any_order_and_warns_if_cut_short():
     X, y = problem(50, 600)
     with pytest.warns(ConvergenceWarning, match="on the path"):

@@ -36,4 +36,4 @@ def refuse_faint_terms(
         faint &= least * penalty.norm.spread(penalty.weights + penalty.ridge) < limit
     if faint.any():
         name = features.names[design.as_stored(faint).argmax()]
-        raise DataError(f"the values of {name!r} are too small to fit, below 1e-38: rescale them")
+        raise DataError(f"the values of {name!r} are too small, near or below 1e-38: rescale them")

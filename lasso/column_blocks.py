@@ -95,15 +95,17 @@ def unless_too_large(X: Any) -> Any:
         fits = not X.nbytes > (runtime.memory or math.inf) * runtime.workers / 2
     else:
         fits = math.isnan(X.nbytes) or fits_in_memory(_MEMORY_PER_BYTE * X.nbytes)
-    from skel.store.collections import column_strip, holds_dense_chunks, is_persisted
-
-    if fits or is_persisted(X):
+    if fits or skel.is_persisted(X):
         return X
     if p > n and X.numblocks[1] > 1:
-        return ColumnBlocks(functools.partial(column_strip, X), n, X.chunks[1])
-    if not runtime.remote and holds_dense_chunks(X):
+        return ColumnBlocks(functools.partial(_column_strip, X), n, X.chunks[1])
+    if not runtime.remote and not sparse.issparse(X._meta):
         raise TooLarge(_MEMORY_PER_BYTE * X.nbytes, free_memory())
     return X
+
+
+def _column_strip(X: Any, k: int) -> Matrix:
+    return X.blocks[:, k].compute(scheduler="synchronous")
 
 
 def _shape_of(path: Path) -> tuple[int, ...]:

@@ -32,6 +32,7 @@ from .skeletons.compose import (
 from .skeletons.divide import divide_and_conquer as divide_and_conquer
 from .skeletons.program import Again as Again, Program as Program
 from .store.blocks import Blocks as Blocks
+from .store.collections import is_persisted as is_persisted
 from .store.layout import partition as partition
 from .store.mutable import Parameters as Parameters, parameters as parameters
 from .store.readonly import read_only as read_only

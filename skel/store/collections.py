@@ -13,7 +13,6 @@ import dask
 from skel.runtime.choice import current
 from skel.store.blocks import Axis, Blocks
 from skel.store.layout import even_spans, spans_between, spans_like
-from skel.store.readonly import is_sparse
 from skel.store.shared import Chunk, Recipe
 
 
@@ -88,15 +87,6 @@ def _on_cluster(cluster: Any, chunks: list[Any], sources: list[Any]) -> list[Rec
         Recipe(Chunk(chunk, sources, future, home), ())
         for chunk, future, home in zip(chunks, futures, homes, strict=True)
     ]
-
-
-def column_strip(array: Any, k: int) -> Any:
-    """Compute, in this thread, the chunks of a matrix that lie in its `k`th strip of columns."""
-    return array.blocks[:, k].compute(scheduler="synchronous")
-
-
-def holds_dense_chunks(array: Any) -> bool:
-    return not is_sparse(array._meta)
 
 
 def is_persisted(collection: Any) -> bool:

@@ -78,8 +78,7 @@ class LogisticRegression(_Classifier):
     """Minimise `C * sum of log-loss + l1_ratio * |w|_1 + (1 - l1_ratio) / 2 * |w|^2`.
 
     With `groups`, a label for each column, `sum of sqrt(size) * |w_g|` stands for `|w|_1`.
-    `C=numpy.inf` gives no penalty. The intercept never has one. `alpha`, if given, stands for
-    `1 / C`, as it does from scikit-learn 1.10 on.
+    `C=numpy.inf` gives no penalty. The intercept never has one.
 
     >>> model = LogisticRegression(2.5, l1_ratio=1).fit([[-1], [-1], [1], [1]], list("nnyy"))
     >>> model.predict_proba([[1]]).round(6).tolist()
@@ -89,23 +88,10 @@ class LogisticRegression(_Classifier):
     C: float = 1.0
     l1_ratio: float = 0.0
     _: KW_ONLY
-    alpha: float | None = None
     warm_start: bool = False
 
-    def _settings(self) -> dict[str, Any]:
-        return super()._settings() | {"alpha": self._strength()}
-
-    def _strength(self) -> float:
-        """The penalty's factor beside the summed loss. A default gives way to the other name."""
-        inverse = 1 / _checked("C", self.C)
-        if self.alpha is None or self.alpha == 1:
-            return inverse
-        if inverse != 1:
-            raise ValueError(f"give C or alpha, not both: C is {self.C} and alpha {self.alpha}")
-        return self.alpha
-
     def _suited(self, options: Options, data: Dataset) -> Options:
-        return replace(options, alpha=self._strength() / data.total_weight)
+        return replace(options, alpha=1 / (_checked("C", self.C) * data.total_weight))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -158,7 +144,7 @@ def classifier_for(model: LinearModel) -> tuple[LinearEstimator, dict[str, Any]]
     grouped = model.options.penalty == "group" and model.options.groups is None
     given: dict[str, Any] = {"groups": model.features.column_names} if grouped else {}
     if model.validation is None:
-        return LogisticRegression(), given | {"C": model.C, "alpha": None}
+        return LogisticRegression(), given | {"C": model.C}
     if model.options.same_c:
         with np.errstate(divide="ignore"):
             Cs = 1 / (np.array(model.options.alphas) * model.total_weight)

@@ -52,23 +52,9 @@ def test_weights_mean_what_they_do_to_scikit_learn(class_weight, k):
     np.testing.assert_allclose(model.intercept_, peer.intercept_, atol=1e-5)
 
 
-@pytest.mark.parametrize(("alpha", "C"), [(20, 0.05), (0, np.inf)])
-def test_alpha_is_the_inverse_of_c(tmp_path, alpha, C):
-    X, y = problem()
-    weights = np.arange(y.size) % 3
-    peer = linear_model.LogisticRegression(C=C, tol=1e-10).fit(X, y, weights)
-    model = LogisticRegression(alpha=alpha).fit(X, y, weights)
-    np.testing.assert_allclose(model.coef_, peer.coef_, atol=1e-5)
-    model.save(tmp_path / "model.json")
-    again = lasso.load(tmp_path / "model.json").fit(X, y, weights)
-    np.testing.assert_allclose(again.coef_, peer.coef_, atol=1e-5)
-
-
 @pytest.mark.parametrize(
     ("model", "y", "message"),
     [
-        (LogisticRegression(C=2, alpha=3), "aabb", "give C or alpha, not both"),
-        (LogisticRegression(alpha=-1), "aabb", "alpha must be a number"),
         (LogisticRegression(), "aaaa", "only one class, 'a'"),
         (LogisticRegression(class_weight={"b": 0}), "aabb", "only one class, 'a', among"),
         (LogisticRegression(class_weight={"c": 2}), "aabb", "names 'c', but the classes"),

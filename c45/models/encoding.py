@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skel.tables import NUMERIC, Schema, Table, encode_as
+from skel.tables import NUMERIC, DataError, Schema, Table, encode_as
 from skel.tables.frames import Frame
 
 
@@ -23,6 +23,8 @@ class Encoder:
     def encode(self, X: Any, owner: str) -> Table:
         """Encode a table in memory or in files, and warn of levels that training did not have."""
         if isinstance(X, Table):
+            if X.schema != self._schema:  # kernels would trust its columns and its codes
+                raise DataError(f"X was encoded for other columns or levels than {owner} has")
             return X
         if self._is_ready(X):
             return Table(self._schema, X.T, len(X), {})

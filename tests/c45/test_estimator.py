@@ -64,6 +64,18 @@ def test_columns_match_by_name():
         model.predict(X[["v"]])
 
 
+@pytest.mark.filterwarnings("ignore::skel.tables.DataWarning")
+@pytest.mark.parametrize("kind", [C45Classifier, c45.C45BoostClassifier, c45.C45RulesClassifier])
+def test_a_table_that_another_model_encoded_is_refused(kind):
+    X = pd.DataFrame({"u": ["p"] * 4 + ["q"] * 4, "v": [0, 1] * 4})
+    model = kind().fit(X, AB).model_
+    assert model.predict(model.encode(X)).tolist() == AB
+    for other in (X[["v", "u"]], X[["v"]], X.assign(u=list("mnopqrst"))):
+        table = kind().fit(other, AB).model_.encode(other)
+        with pytest.raises(ValueError, match="encoded for other columns or levels"):
+            model.predict(table)
+
+
 def test_empty_columns_change_nothing():
     X = pd.DataFrame({"e": [np.nan] * 8, "s": [None] * 8, "u": STEP})
     model = C45Classifier().fit(X, AB)

@@ -46,7 +46,8 @@ def _logistic_fitter(data: Dataset, options: Options, n_solves: int) -> Fitter:
         if not has_rows:
             raise _needs_rows(data, options)
         return NewtonFitter(data, options)
-    has_many_rows = n >= p and n_solves == 1 and options.penalty == "elastic-net"
+    enough_rows = 2 * p if data.design.source.is_sparse else p
+    has_many_rows = n >= enough_rows and n_solves == 1 and options.penalty == "elastic-net"
     if can_newton and (is_ridge or is_tall or has_many_rows or options.penalty_weights is not None):
         return NewtonFitter(data, options)
     return SolverFitter.of(data, options)

@@ -104,6 +104,7 @@ def _path(X: Any, y: Any) -> Any:
 
 
 _tree, _grouping = c45.C45Classifier().fit, c45.C45Classifier(subsets=True).fit
+_by_gain = c45.C45Classifier(subsets=True, criterion="gain").fit
 _rules, _boost = c45.C45RulesClassifier().fit, c45.C45BoostClassifier().fit
 _tall = partial(workloads.correlated_regression, p=50, rho=0.6, n_active=20)
 _logistic, _l1 = lasso.LogisticRegression().fit, lasso.LogisticRegression(l1_ratio=1).fit
@@ -114,6 +115,7 @@ ROWS = [
     growing("A tree, {} rows, 20 classes", 30_000, on_table, _tree, partial(gaussian, classes=20)),
     growing("A tree, {} columns", 200, on_table, _tree, _wide),
     growing("A tree with `-s`, {} levels", 300, on_table, _grouping, _levels),
+    growing("A tree with `-s -g`, {} levels", 300, on_table, _by_gain, _levels),
     growing("Rules, {} loans", 50_000, on_table, _rules, loans),
     growing("Rules, {} rows, 20 classes", 10_000, on_table, _rules, partial(gaussian, classes=20)),
     growing("Boosting, {} loans", 50_000, on_table, _boost, loans),

@@ -148,7 +148,8 @@ def _are_small(whole: NDArray[Any]) -> bool:
 
 def _factorize(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     if values.dtype != object or not _repeats_objects(values):
-        return pd.factorize(values, size_hint=_SAMPLE)
+        native = values.astype(values.dtype.newbyteorder("="), copy=False)  # as pandas needs
+        return pd.factorize(native, size_hint=_SAMPLE)
     # Most text columns point at a few objects many times, and addresses hash faster than text.
     by_address, addresses = pd.factorize(_addresses(values), size_hint=_SAMPLE)
     examples = np.empty(len(addresses), np.intp)

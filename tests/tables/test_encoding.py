@@ -175,3 +175,12 @@ def test_any_column_labels_become_names():
     for labels, names in [(pairs, ["('a', 'min')", "('a', 'max')"]), (["a", None], ["a", "nan"])]:
         table = encode(pd.DataFrame(np.eye(2), columns=labels))
         assert [column.name for column in table.schema] == names
+
+
+@pytest.mark.parametrize("dtype", [">f8", ">i4", ">U1"])
+def test_big_endian_levels_and_classes(dtype):
+    values = np.array([3, 1, 3, 2]).astype(dtype)
+    native = values.astype(dtype[1:])
+    schema = encode(pd.DataFrame({"x0": pd.Categorical(native)})).schema
+    assert encode_as(values[:, None], schema).columns[0].tolist() == [2, 0, 2, 1]
+    assert encode_classes(values, 4)[1].tolist() == [2, 0, 2, 1]

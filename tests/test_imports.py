@@ -10,11 +10,23 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PARALLEL = ("dask", "distributed", "concurrent", "multiprocessing", "joblib", "threading.Thread")
 SHARED_BY_LEARNERS = ("skel.tables", "skel.mining")
+INSIDE_SKEL = ("skel.runtime", "skel.skeletons", "skel.store")  # learners get what users get
+C45_EDGE = ("c45.cli", "c45.estimators", "c45.views")
 FORBIDDEN = {
-    "c45": ("lasso", *PARALLEL),
-    "lasso": ("c45", *PARALLEL),
-    "c45/kernels": ("c45.program", "c45.partitioned", *SHARED_BY_LEARNERS, "sklearn", "pandas"),
-    "c45/program": ("c45.partitioned", *SHARED_BY_LEARNERS, "sklearn", "pandas"),
+    "c45": ("lasso", *PARALLEL, *INSIDE_SKEL),
+    "lasso": ("c45", *PARALLEL, *INSIDE_SKEL),
+    "c45/cli": ("sklearn", "c45.estimators"),
+    "lasso/cli": ("sklearn",),
+    "lasso/solvers": ("lasso.cli", "lasso.estimators", "sklearn", "pandas"),
+    "c45/kernels": (
+        "c45.program",
+        "c45.partitioned",
+        *C45_EDGE,
+        *SHARED_BY_LEARNERS,
+        "sklearn",
+        "pandas",
+    ),
+    "c45/program": ("c45.partitioned", *C45_EDGE, *SHARED_BY_LEARNERS, "sklearn", "pandas"),
     "skel": ("c45", "lasso", "sklearn"),
     "skel/skeletons": SHARED_BY_LEARNERS,
     "skel/runtime": SHARED_BY_LEARNERS,
@@ -50,3 +62,13 @@ def test_importing_the_packages_loads_nothing_heavy():
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
     heavy = {"numba", "pandas", "sklearn", "dask", "distributed", "matplotlib"}
     assert heavy.isdisjoint(printed.split())
+
+
+def test_kernels_start_no_threads_of_their_own():
+    files = [
+        file for package in ("skel", "c45", "lasso") for file in (ROOT / package).rglob("*.py")
+    ]
+    texts = {file.name: file.read_text(encoding="utf-8") for file in files}
+    assert [
+        name for name, text in texts.items() if "parallel=True" in text or "prange" in text
+    ] == []

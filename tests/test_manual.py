@@ -3,6 +3,7 @@
 import doctest
 import importlib
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -67,3 +68,9 @@ def test_links_lead_to_files(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_api_reference_is_current():
+    make_api = runpy.run_path(ROOT / "docs" / "make_api.py")
+    written = make_api["PAGE"].read_text(encoding="utf-8")
+    assert written == make_api["page"](), "run python docs/make_api.py"

@@ -44,6 +44,9 @@ MEMBERS = {
     **{name: [] for name in ("AffineSet", "Ball", "Column", "HalfSpace", "Logistic", "OfAffine")},
     **{name: [] for name in ("Options", "Quadratic", "SquaredHinge", "Table")},
 }
+# What the commands and the estimators call on the models of c45.
+INTERNAL = {"choose", "classes", "classify", "confusion", "count_tests", "encode", "from_file"}
+INTERNAL |= {"is_one_tree", "merits", "page", "probabilities", "remarks"}
 PREFACE = """# API reference
 
 Every public name, with the first paragraph of its docstring; `help()` gives the rest. The
@@ -80,7 +83,7 @@ def members(kind: type) -> Iterator[tuple[str, Any, str]]:
         is_property = isinstance(member, property | functools.cached_property)
         for wrapped in ("fget", "func", "__func__"):
             member = getattr(member, wrapped, member)
-        if name[0] != "_" and inspect.isfunction(member) and ours(member):
+        if name[0] != "_" and name not in INTERNAL and inspect.isfunction(member) and ours(member):
             yield name, member, name if is_property else call(name, member)
 
 

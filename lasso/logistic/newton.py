@@ -11,11 +11,10 @@ from lasso.arrays import Floats
 from lasso.history import Check, History
 from lasso.logistic.costs import Costs, Step
 from lasso.logistic.objective import Objective, Point
-from lasso.logistic.steps.choice import Steps
+from lasso.logistic.steps.choice import FLAT, Steps
 
 MAX_ITER = 200
 _PATIENCE = 6  # steps without progress before giving up
-_FLAT = 1e-12  # a gap at which scores that still move will do so for ever
 _ENOUGH = 0.1  # the share of its promised gain that a step must bring
 _FLATTER = 0.06  # the share by which the loss must beat its model for a longer step to be tried
 
@@ -53,7 +52,7 @@ class Newton:
             step = self._steps.at(point, costs, goal)
             seconds, runs_off = time.perf_counter() - started, runs_off and step.gap > 0
             history.append(Check(len(history), seconds, total, step.gap / unit))
-            if runs_off and len(history) > 1 and max(c.gap for c in history[-2:]) < _FLAT:
+            if runs_off and len(history) > 1 and max(c.gap for c in history[-2:]) < FLAT:
                 return Outcome(point, history, True)
             is_solved = step.gap <= goal and not runs_off
             if is_solved or len(history) > max_iter or _has_stalled(history):

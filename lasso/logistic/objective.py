@@ -32,10 +32,10 @@ class Point(NamedTuple):
     slopes: Floats
     bends: tuple[Floats, ...]
 
-    def drift(self, later: Point) -> float:
+    def drift(self, later: Point, floor: float = 1e-300) -> float:
         """The largest factor by which a row's curvature has fallen: no Hessian falls by more."""
         pairs = zip(self.bends, later.bends, strict=True)
-        return max((old / (new + 1e-300)).max(initial=1.0) for old, new in pairs)
+        return max((old / (new + floor)).max(initial=1.0) for old, new in pairs)
 
 
 class Objective:

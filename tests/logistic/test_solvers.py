@@ -137,6 +137,21 @@ def test_secant_steps_reach_the_optimum_or_give_way(n, p, rho, k, how, intercept
     assert objective(model.fit(X, y), X, y) == pytest.approx(objective(best, X, y), rel=1e-6)
 
 
+@pytest.mark.parametrize("size", [1e7, 1e9])
+@pytest.mark.parametrize(("C", "l1_ratio"), [(1, 0), (1, 1), (np.inf, 0)])
+@pytest.mark.parametrize("k", [2, 3])
+def test_one_huge_value_does_not_hide_its_column(k, C, l1_ratio, size):
+    """It is on the right side, so the best fit is that of the other rows."""
+    X, y = problem(3000, 10, k)
+    best = LogisticRegression(C, l1_ratio, tol=1e-10).fit(X[1:], y[1:])
+    column = np.abs(best.coef_).sum(axis=0).argmax()
+    X[0, column] = size
+    y[0] = best.predict(X[:1])[0]
+    np.testing.assert_allclose(
+        clone(best).set_params(tol=1e-6).fit(X, y).coef_, best.coef_, 0, 5e-3
+    )
+
+
 def test_rare_words_of_many_classes_do_not_stall_a_lasso():
     """A first step that barely gained left their rows so sure that no later model was of use."""
     rng = np.random.default_rng(0)

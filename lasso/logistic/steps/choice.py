@@ -15,6 +15,9 @@ from lasso.logistic.steps.krylov import Krylov
 from lasso.logistic.steps.secant import Secant
 from lasso.logistic.steps.sketch import Sketch
 
+FLAT = 1e-12  # a gap at which scores that still move will do so for ever
+_FAR = 0.7  # a change in a score over which its curvature halves
+_SLIGHT = 1e-20  # a curvature that hides nothing, as of a class that a fold lacks
 _CHEAP = 3  # passes: a Hessian that costs no more beats secants on any problem
 _FEW_PRODUCTS = 8  # what a step of conjugate gradients takes on an easy problem
 _MOST_SECANTS = 40  # steps still to go, beyond which Newton's method is quicker
@@ -37,6 +40,7 @@ class Steps:
         self._affordable = -math.inf if only_products else _FEW_PRODUCTS
         self._sketch: Sketch | None = None
         self._factored: Factored | None = None
+        self._last_factored: tuple[Point, float] | None = None  # see `_vouch`
 
     def begin(self, point: Point, costs: Costs) -> None:
         """Turn to another penalty. What is known of the loss is kept."""
@@ -64,18 +68,18 @@ class Steps:
         groups, size = self._working_set(point, costs)
         cost = self._whole_cost if size == self._size else hessian_cost(self._objective, size)
         if cost > self._affordable:
-            self._factored = None
+            self._factored = self._last_factored = None
             return self._krylov.step(point, costs, goal)
-        if step := self._by_old_hessian(point, costs, goal, groups, cost):
-            return step
+        if found := self._by_old_hessian(point, costs, goal, groups, cost):
+            return self._vouch(point, costs, goal, *found)
         self._factored = None  # frees it first
         self._factored = Factored(self._objective, point, costs, groups)
-        return self._factored.step(point, costs, goal)
+        return self._vouch(point, costs, goal, self._factored.step(point, costs, goal), 1.0)
 
     def _by_old_hessian(
         self, point: Point, costs: Costs, goal: float, groups: Indices, cost: float
-    ) -> Step | None:
-        """A step from the last Hessian, if it gains quickly enough or proves the gap closed."""
+    ) -> tuple[Step, float] | None:
+        """A step from the last Hessian and the drift since, if it is quick or closes the gap."""
         old = self._factored
         is_far = cost < _CHEAP and 0.01 * point.loss < self._last_gain < math.inf
         if is_far or not (old and old.holds(groups)):
@@ -85,8 +89,24 @@ class Steps:
         may_close = step.gap <= goal and not costs.any_free  # separation needs true steps
         if not (is_quick or may_close):
             return None
-        gap = min(step.gap * old.point.drift(point), point.loss + costs.value(point.theta))
-        return step._replace(gap=gap) if is_quick or gap <= goal else None
+        drift = old.point.drift(point)
+        gap = min(step.gap * drift, point.loss + costs.value(point.theta))
+        return (step._replace(gap=gap), drift) if is_quick or gap <= goal else None
+
+    def _vouch(self, point: Point, costs: Costs, goal: float, step: Step, drift: float) -> Step:
+        """Let a factored step close the gap only if the one before it moved no score far.
+
+        A row with a huge value lends its column a curvature that hides all there is to gain, and
+        each step only raises that row's score by 1, or by 1 / `drift` if the Hessian is old.
+        """
+        last, self._last_factored = self._last_factored, (point, drift)
+        if step.gap > goal or not step.gain or (costs.any_free and step.gap < FLAT):
+            return step
+        if last and math.log(max(last[0].drift(point, _SLIGHT), 1.0)) * last[1] < _FAR:
+            return step
+        if drift > 2:
+            self._factored = None
+        return step._replace(gap=point.loss + costs.value(point.theta))
 
     def _working_set(self, point: Point, costs: Costs) -> tuple[Indices, int]:
         """The active groups, as many again of those pulled hardest, and their total size."""

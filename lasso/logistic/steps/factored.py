@@ -47,7 +47,8 @@ class Factored:
         else:
             move = self._descend(point, costs, w, slopes, goal) - w
             response, predicted = matrix.dot(move), costs.flat(point.slopes).copy()
-            gain, predicted[self._members] = gain + float(move.dot(response)), slopes - response
+            predicted[self._members] = slopes - response
+            gain += abs(float(move.dot(response)))  # rounding can leave the Hessian indefinite
             gap = costs.gap(point, predicted, gain)
         change = np.zeros(point.theta.shape)
         change[self._places], change[-1, : len(means)] = move, shift - means.dot(move)

@@ -78,7 +78,7 @@ def _score_table(
     model: LinearModel, finish: Callable[[Scored], Result], frame: Frame, table: Table
 ) -> Result:
     if model.features.schema:
-        return finish(Scored(model.scores(model.features.expand(table)), frame))
+        return finish(Scored(model.scores(table), frame))
     return finish(Scored(model.predict(np.column_stack(table.columns)), frame))
 
 

@@ -87,6 +87,11 @@ class Design:
         """The most columns whose Gram matrix, in the few copies that it needs, suits the data."""
         return max(1200, math.isqrt(self.n_stored // 8))
 
+    @property
+    def must_stay(self) -> bool:
+        """Whether it is too large for a working set of its columns to come to the caller."""
+        return not self.in_memory and self.n_stored > _LARGE
+
     def suits_gram(self, n_solves: int = 1) -> bool:
         """Whether the Gram matrix costs less than the passes that the solves would make."""
         (n, p), stored = self.shape, self.n_stored
@@ -94,8 +99,7 @@ class Design:
         is_narrow = p <= (1000 if n_solves >= 10 else 150) and p * p <= 50 * max(stored, 2000)
         cost_each = stored / n * (8 if self.source.is_sparse else 1)  # for each stored entry
         is_quick = cost_each <= 400 * math.sqrt(n_solves)
-        must_stay = not self.in_memory and stored > _LARGE  # a working set would come here
-        return self.source.in_rows and (is_tall or is_narrow) and (is_quick or must_stay)
+        return self.source.in_rows and (is_tall or is_narrow) and (is_quick or self.must_stay)
 
     def runtime(self, tiles: Blocks | None = None) -> AbstractContextManager[Any]:
         """Where to run programs over the tiles. One tile in memory is best left to the caller."""

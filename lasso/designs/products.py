@@ -1,8 +1,8 @@
 """Weighted products of all pairs of columns, about an origin: the heavy part of a Gram matrix.
 
 Both functions return the origin, the weighted sums of the columns less the origin, and the lower
-triangle of their products. The origin is one of the rows, lest large means swamp the deviations.
-The target is one more column, the last.
+triangle of their products. The origin is the median of three rows, lest large means or one wild
+row swamp the deviations. The target is one more column, the last.
 """
 
 from __future__ import annotations
@@ -32,9 +32,9 @@ class _Source(NamedTuple):
 def dense_products(
     matrix: Matrix, weights: Floats, target: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    first, p = weights.argmax(), matrix.shape[1]
+    three, p = _three_heavy_rows(weights), matrix.shape[1]
     origin, sums, padded = np.empty(p + 1), np.zeros(p + 1), p + 2 * max(_BLOCK)
-    origin[:p], origin[p] = matrix[first], target[first]
+    origin[:p], origin[p] = np.sort(matrix[three], axis=0)[1], sorted(target[three].tolist())[1]
     chunk, gram = (
         _aligned_zeros(padded, min(_CHUNK_ROWS, weights.size // 8 * 8 + 8)),
         np.zeros((padded, padded)),
@@ -47,15 +47,21 @@ def dense_products(
 def sparse_products(
     matrix: Matrix, weights: Floats, target: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    matrix, first = matrix.tocsr(), weights.argmax()
+    matrix, three = matrix.tocsr(), _three_heavy_rows(weights)
     (n, p), counts = matrix.shape, np.zeros(matrix.shape[1], np.intp)
     np.add.at(counts, matrix.indices, 1)
-    origin, own = np.append(np.zeros(p), target[first]), slice(*matrix.indptr[first : first + 2])
+    origin = np.append(np.zeros(p), np.sort(target[three])[1])
     # Only a column without zeros can have a large mean, and only such a one can be shifted.
-    origin[matrix.indices[own]] = matrix.data[own] * (counts[matrix.indices[own]] == n)
+    if (is_full := counts == n).any():
+        origin[:p] = np.sort(matrix[three].toarray(), axis=0)[1] * is_full
     sums, gram = np.zeros(p + 1), np.zeros((p + 1, p + 1))
     _add_sparse(lines_of(matrix), as_input(target), as_input(weights), origin, sums, gram)
     return origin, sums, gram
+
+
+def _three_heavy_rows(weights: Floats) -> Indices:
+    (heavy,) = (weights >= weights[weights.argmax()] / 2).nonzero()
+    return heavy[[0, heavy.size // 2, -1]]
 
 
 def _aligned_zeros(height: int, width: int) -> Floats:

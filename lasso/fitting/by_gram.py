@@ -1,4 +1,4 @@
-"""Least squares by way of the Gram matrix: one pass over the rows, and none after it."""
+"""Least squares by way of the Gram matrix: one pass over the rows, and seldom another."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from lasso.solvers.descent import Quadratic
 from lasso.solvers.gram import Gram, minimise
 
 _EPSILON = float(np.finfo(float).eps)
+_SHARP = 1e-8  # a blur below this share of the loss is not worth more passes, whatever `tol` is
 
 
 def suits_gram(data: Dataset, options: Options, n_solves: int) -> bool:
@@ -35,12 +36,12 @@ class GramFitter(Fitter):
     """Reduces the moments of X and y over the blocks of rows, and solves from those alone.
 
     Some answers need a residual to certify them: those with unpenalised terms, and those that
-    rounding in the matrix could spoil. A `SolverFitter` takes them on, with the matrix's Cholesky
-    factor for its rows.
+    rounding in the matrix could spoil. A `SolverFitter` takes them on. Its rows are the matrix's
+    Cholesky factor or, where rounding has blurred the moments themselves, those of the data.
     """
 
     def __init__(self, data: Dataset, options: Options) -> None:
-        self.options, self._started, self._features = options, time.perf_counter(), data.features
+        self.options, self._started, self._data = options, time.perf_counter(), data
         moments = self._moments = data.moments or data.design.joint_moments(data.weights, data.y)
         penalty, order = penalty_for(options, data.features)
         scales = moments.unit_scales()[:-1] if options.standardize else None
@@ -52,7 +53,7 @@ class GramFitter(Fitter):
         slopes, bounds = design.arrange(gram[-1, :-1].copy()), hessian.group_bounds(penalty)
         self._quadratic = Quadratic(np.zeros(slopes.size), slopes, hessian, bounds, penalty)
         covariances = design.arrange(moments.scatter[-1, :-1])  # `gram` has dropped faint ones
-        refuse_faint_terms(data.features, options, design, penalty, covariances, self._loss)
+        refuse_faint_terms(data, options, design, penalty, covariances, self._loss)
 
     def solve(self, alpha: float, start: Floats | None = None) -> Solution:
         w = self._quadratic.anchor
@@ -61,14 +62,18 @@ class GramFitter(Fitter):
         return next(self._walk(np.array([alpha], float), w))
 
     def walk(self, alphas: Iterable[float]) -> Iterator[Solution]:
+        each, zero = np.fromiter(alphas, float), self._quadratic.anchor
         if self._all_penalised:
-            return self._walk(np.fromiter(alphas, float), self._quadratic.anchor)
-        return map(self._with_intercept, self._on_rows.walk(alphas))
+            return self._walk(each, zero)
+        boldest = minimise(self._quadratic, self._loss, each[[each.argmin()]], zero, -1.0).coefs[0]
+        if self._needs_data(self._design.to_coef(boldest)):
+            return self._on_data.walk(each)
+        return map(self._with_intercept, self._on_factor.walk(each))
 
     def alpha_max(self) -> float:
         if self._all_penalised:
             return zeroing_alpha(self._quadratic.penalty, self._quadratic.slopes)
-        return self._on_rows.alpha_max()
+        return self._on_factor.alpha_max()
 
     def _walk(self, alphas: Floats, start: Floats) -> Iterator[Solution]:
         quadratic, tol, unit = self._quadratic, self.options.tol, self._loss
@@ -83,22 +88,48 @@ class GramFitter(Fitter):
         for coef, alpha, intercept, size, objectives, gaps in zip(coefs, *each, strict=True):
             rounding = _EPSILON * size * size  # what that of the matrix can do to the objective
             if not (self._all_penalised and alpha and max(gaps[1], 100 * rounding) <= tol * unit):
-                yield self._with_intercept(self._on_rows.solve(alpha, coef), rounds_before=1)
+                yield self._certified(alpha, coef)
                 continue
             history = History([Check(0, began, objectives[0], gaps[0] / (unit or 1.0))])
             if gaps[0] > goal:
                 history.append(Check(1, ended, objectives[1], max(gaps[1], rounding) / unit))
             yield Solution(alpha, terms, coef, intercept, history)
 
-    def _with_intercept(self, found: Solution, rounds_before: int = 0) -> Solution:
-        """Complete an answer of `_on_rows`, whose rows are centred."""
-        checks = (one._replace(iteration=one.iteration + rounds_before) for one in found.history)
+    def _certified(self, alpha: float, coef: Floats) -> Solution:
+        """Go on from `coef`, unless rounding has let it run off, until a residual certifies it."""
+        start = coef if self._blur(coef) < 1 else None
+        if self._needs_data(coef):
+            found = self._on_data.solve(alpha, start)
+        else:
+            found = self._with_intercept(self._on_factor.solve(alpha, start))
+        checks = (one._replace(iteration=one.iteration + 1) for one in found.history)
+        return found._replace(history=History(checks))
+
+    def _blur(self, coef: Floats) -> float:
+        """What rounding in the moments can do to the objective, as a share of the loss at zero."""
+        size = float(np.abs(coef) @ np.sqrt(self._moments.squares(centred=True)[:-1]))
+        return _EPSILON * size * size / (self._loss or 1.0)
+
+    def _needs_data(self, coef: Floats) -> bool:
+        is_sharp = 100 * self._blur(coef) <= max(self.options.tol, _SHARP)
+        return not (is_sharp or self._data.design.must_stay)
+
+    def _with_intercept(self, found: Solution) -> Solution:
+        """Complete an answer of `_on_factor`, whose rows are centred and may be blurred."""
         intercept = float(self._means[-1] - self._means[found.support] @ found.values)
-        return found._replace(intercept=intercept, history=History(checks))
+        if (blur := self._blur(found.coef(self._means.size - 1))) > max(found.gap, _SHARP):
+            found.history[-1] = found.history[-1]._replace(gap=blur)
+        return found._replace(intercept=intercept)
 
     @cached_property
-    def _on_rows(self) -> SolverFitter:
+    def _on_data(self) -> SolverFitter:
+        data = self._data
+        weights = data.weights if data.fold is None else data.weights_of(data.fold)
+        return SolverFitter.of(data._replace(weights=weights / weights.sum()), self.options)
+
+    @cached_property
+    def _on_factor(self) -> SolverFitter:
         rows = self._moments.equivalent_rows(centred=self.options.fit_intercept)
         design, loss = Design.local(rows[:, :-1]), Squares(rows[:, -1], np.ones(len(rows)))
         design = design.arranged(None, self._design.scales)
-        return SolverFitter(self._features, self.options, design, loss, False, self._started)
+        return SolverFitter(self._data.features, self.options, design, loss, False, self._started)

@@ -35,10 +35,7 @@ class SolverFitter(Fitter):
         self.options, self._started = options, started
         penalty, order = penalty_for(options, features)
         design = design.arranged(order, design.scales)
-        self.problem = problem = Problem.of(design, loss, penalty, fit_intercept)
-        slopes, loss_at_zero = problem.origin.correlations, problem.origin.loss
-        assert slopes is not None
-        refuse_faint_terms(features, options, design, problem.penalty, slopes, loss_at_zero)
+        self.problem = Problem.of(design, loss, penalty, fit_intercept)
 
     @classmethod
     def of(cls, data: Dataset, options: Options) -> SolverFitter:
@@ -46,7 +43,11 @@ class SolverFitter(Fitter):
         if options.standardize:
             design = design.arranged(None, design.moments(data.weights).unit_scales())
         loss = data.family.loss(data.y, data.weights)
-        return cls(data.features, options, design, loss, options.fit_intercept, started)
+        fitter = cls(data.features, options, design, loss, options.fit_intercept, started)
+        design, _, penalty, _, origin = fitter.problem
+        assert origin.correlations is not None
+        refuse_faint_terms(data, options, design, penalty, origin.correlations, origin.loss)
+        return fitter
 
     def solve(self, alpha: float, start: Floats | None = None) -> Solution:
         problem, point = self.problem, self.problem.origin

@@ -98,11 +98,7 @@ def _fold_moments(
 
 
 def _moments_of(rows: Indices, data: Dataset) -> Moments:
-    return data.design.joint_moments(_weights_of(rows, data), data.y)
-
-
-def _weights_of(rows: Indices, data: Dataset) -> Any:
-    return np.bincount(rows, data.weights[rows], data.y.size)
+    return data.design.joint_moments(data.weights_of(rows), data.y)
 
 
 @single_threaded_blas()
@@ -110,9 +106,9 @@ def _try(trial: _Trial, data: Dataset) -> tuple[Floats, float]:
     """The test error at each alpha, and the widest gap left. Test rows are given no weight."""
     n_terms, alphas = data.design.shape[1], trial.alphas
     if trial.moments:
-        training = data._replace(moments=trial.moments[0])
+        training = data._replace(moments=trial.moments[0], fold=trial.train)
     else:
-        weights = _weights_of(trial.train, data)
+        weights = data.weights_of(trial.train)
         training = data._replace(weights=weights / weights.sum())
         alphas = alphas / (weights.sum() if trial.options.same_c else 1.0)
     fitter = fitter_for(training, trial.options, alphas.size)

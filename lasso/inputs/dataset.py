@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lasso.arrays import Floats
+from lasso.arrays import Floats, Indices
 from lasso.column_blocks import ColumnBlocks
 from lasso.designs import Design
 from lasso.designs.moments import Moments
@@ -30,6 +30,7 @@ class Dataset(NamedTuple):
     total_weight: float  # what they added up to as given
     test_weights: Floats  # those by which a fold is scored: the same, less any class weights
     moments: Moments | None = None  # of X and y together; if known, they stand for the rows
+    fold: Indices | None = None  # the rows that those moments are of, if not all
 
     @classmethod
     def of(
@@ -63,6 +64,10 @@ class Dataset(NamedTuple):
         """One coefficient for each term or, beyond two classes, a row of them for each class."""
         n_classes, n_terms = len(self.target.levels), self.design.shape[1]
         return (n_classes, n_terms) if n_classes > 2 else (n_terms,)
+
+    def weights_of(self, rows: Indices) -> Any:
+        """The weights of some rows, which may repeat, and zero for the others."""
+        return np.bincount(rows, self.weights[rows], self.y.size)
 
     def weighted_by_class(self, class_weight: Any) -> Dataset:
         """Apply scikit-learn's `class_weight`, and check that two classes are left."""

@@ -13,6 +13,7 @@ import skel
 from lasso.arrays import Floats
 from lasso.fitting.fitter import EXACT, Fitter, Solution, zeroing_alpha
 from lasso.fitting.grouping import penalty_for
+from lasso.fitting.underflow import refuse_faint_terms
 from lasso.inputs.dataset import Dataset
 from lasso.logistic.costs import Costs
 from lasso.logistic.newton import MAX_ITER, Newton, Outcome
@@ -81,8 +82,12 @@ class NewtonFitter(Fitter):
         return self._newton().solve(self._costs(1e50), self._origin, EXACT, MAX_ITER).point
 
     def _checked(self, theta: Floats) -> Point:
-        point = self._objective.at(theta)
-        self._objective.require_finite(point.slopes)
+        objective, point = self._objective, self._objective.at(theta)
+        objective.require_finite(point.slopes)
+        slopes, loss = point.slopes[:-1, 0], objective.null_model[1]
+        refuse_faint_terms(
+            objective.data, self.options, objective.design, self._penalty, slopes, loss
+        )
         return point
 
     def _better_of_origin_and(self, theta: Floats, costs: Costs) -> Point:

@@ -134,6 +134,24 @@ def test_a_term_that_would_underflow_is_refused_if_it_could_matter(split, penalt
         lasso.path(models(8, split=split)[penalty], 1e-170 * problem(30, 8)[0], y)
 
 
+@pytest.mark.parametrize("settings", [{"standardize": True}, {"C": np.inf}])
+def test_a_logistic_fit_refuses_such_a_term_too(settings):
+    X, y = problem(60, 4)
+    X[:, 3] *= 1e-170
+    with pytest.raises(ValueError, match="'x3' are too small"):
+        lasso.LogisticRegression(**settings).fit(X, y > np.median(y))
+
+
+@pytest.mark.parametrize("split", ["rows", "columns"])
+@pytest.mark.parametrize("settings", [{"alpha": 0.01, "standardize": True}, {"alpha": 0}])
+def test_a_term_in_rows_of_little_weight_is_not_taken_for_such_a_one(split, settings):
+    X, y = problem(1000, 3)
+    weights, with_early = 0.85 ** np.arange(1000)[::-1], np.column_stack([X, np.arange(1000) < 200])
+    model = lasso.Lasso(split=split, **settings)
+    expected = model.fit(X, y, weights).coef_
+    np.testing.assert_allclose(model.fit(with_early, y, weights).coef_[:3], expected, atol=1e-5)
+
+
 @pytest.mark.parametrize("split", ["rows", "columns"])
 @pytest.mark.parametrize(("x_unit", "y_unit"), [(1e-30, 1), (1, 1e-90), (1e-20, 1e80)])
 def test_small_units_above_the_limits_change_nothing(split, x_unit, y_unit):

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from scipy import sparse
 from sklearn import linear_model
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 import lasso
@@ -212,6 +213,40 @@ def test_allowing_for_rounding_never_widens_the_gap(penalty):
     model = models(12, 0.02, fit_intercept=False)[penalty].fit(X + 1e4, y)
     assert model.dual_gap_ <= 1e-7
     assert gap(model, X + 1e4, y) <= TOL
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("row", [0, 5])
+@pytest.mark.parametrize("first_weight", [1, 0])
+@pytest.mark.parametrize("n", [30, 3000])
+def test_a_wild_row_does_not_blur_the_answer(n, first_weight, row, form):
+    X, y = problem(n, 12, rho=0.9999)
+    X[row] = 99_999
+    model = lasso.Lasso(0.001, penalty_weights=[first_weight] + [1] * 11)
+    by_columns = clone(model).set_params(split="columns").fit(X, y)
+    ceiling = objective_and_gap(by_columns, X, y)[0] + TOL * y.var() / 2
+    assert objective_and_gap(model.fit(form(X), y), X, y)[0] <= ceiling
+    path = lasso.path(model, form(X), y, alphas=[0.01, 0.001])
+    model.coef_, model.intercept_ = path.coefs[-1], path.intercepts[-1]
+    assert objective_and_gap(model, X, y)[0] <= ceiling
+
+
+def test_folds_that_go_back_to_the_rows_use_only_their_own():
+    X, y = problem(60, 12, rho=0.9999)
+    X[[0, 59]] = 99_999
+    train, test = np.arange(30), np.arange(30, 59)
+    found = lasso.LassoCV(alphas=[0.001], cv=[(train, test)]).fit(X, y).mse_path_
+    errors = lasso.Lasso(0.001, split="columns").fit(X[train], y[train]).predict(X[test]) - y[test]
+    assert found.item() == pytest.approx(np.mean(errors**2), rel=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(40, 100), (3000, 20)])
+def test_a_gram_matrix_that_is_all_rounding_cannot_make_a_fit_run_off(shape):
+    X, y = problem(*shape)
+    X[0] = 99_999_999
+    with pytest.warns(ConvergenceWarning):
+        model = lasso.Lasso(0.001, max_iter=5).fit(X, y)
+    assert objective_and_gap(model, X, y)[0] <= y.var() / 2
 
 
 @pytest.mark.parametrize("split", ["rows", "columns"])

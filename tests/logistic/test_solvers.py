@@ -18,7 +18,7 @@ from lasso.inputs.dataset import Dataset
 from lasso.inputs.families import CLASSIFICATION
 from lasso.logistic.objective import Hessian, Objective
 from lasso.losses import Logistic
-from tests.logistic.oracle import objective, problem, violation
+from tests.logistic.oracle import loss_and_gradient, objective, problem, violation
 
 # scikit-learn 1.10 deprecates the peer's `C` and its liblinear solver.
 pytestmark = pytest.mark.filterwarnings(
@@ -150,6 +150,15 @@ def test_one_huge_value_does_not_hide_its_column(k, C, l1_ratio, size):
     np.testing.assert_allclose(
         clone(best).set_params(tol=1e-6).fit(X, y).coef_, best.coef_, 0, 5e-3
     )
+
+
+@pytest.mark.parametrize("seed", [5, 14])
+def test_a_wild_row_on_the_wrong_side_does_not_stall_a_fit(seed):
+    X, y = problem(600, 40, 5, seed=seed)
+    X[7, :3] = 1e7
+    model = LogisticRegression(100).fit(X, y)
+    gradient = loss_and_gradient(model, X, y)[1] + model.coef_ / model.C
+    assert np.abs(gradient[:, 3:]).max() < 1e-3 * len(y)
 
 
 def test_rare_words_of_many_classes_do_not_stall_a_lasso():

@@ -18,6 +18,7 @@ from lasso.logistic.steps.sketch import Sketch
 FLAT = 1e-12  # a gap at which scores that still move will do so for ever
 _FAR = 0.7  # a change in a score over which its curvature halves
 _SLIGHT = 1e-20  # a curvature that hides nothing, as of a class that a fold lacks
+_WILD, _DAMPING = 1e4, 0.05  # a step that promises so many times the loss is found again, damped
 _CHEAP = 3  # passes: a Hessian that costs no more beats secants on any problem
 _FEW_PRODUCTS = 8  # what a step of conjugate gradients takes on an easy problem
 _MOST_SECANTS = 40  # steps still to go, beyond which Newton's method is quicker
@@ -55,6 +56,10 @@ class Steps:
         if self._secant and self._secant.steps_to(goal) > patience:
             self._secant, self.is_easy = None, False
         step = self._secant.step(point, goal) if self._secant else self._newton(point, costs, goal)
+        if step.gain > _WILD * self._objective.null_model[1]:  # a row is sure, and wrong
+            self._secant = self._factored = None
+            calmer = self._newton(self._objective.damped(point, _DAMPING), costs, goal)
+            step, self._factored = calmer._replace(gap=step.gap), None
         self._last_gain = step.gain
         return step
 

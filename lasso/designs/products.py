@@ -1,8 +1,8 @@
 """Weighted products of all pairs of columns, about an origin: the heavy part of a Gram matrix.
 
 Both functions return the origin, the weighted sums of the columns less the origin, and the lower
-triangle of their products. The origin is the median of three rows, lest large means or one wild
-row swamp the deviations. The target is one more column, the last.
+triangle of their products. The origin is a typical row, lest large means swamp the deviations.
+The target is one more column, the last.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from lasso.designs.lines import Lines, lies_by_rows, lines_of
 from skel.kernels import kernel, subkernel
 
 _CHUNK_ROWS = 456  # enough to amortise a block's sums; no multiple of the cache's stride
+_FEW_ROWS = 500  # up to which any row will do for the origin
 _BLOCK = 4, 3  # as many sums as the vector registers hold
 _PANEL = 108  # columns of a chunk that fit the second-level cache; whole blocks either way
 
@@ -32,9 +33,9 @@ class _Source(NamedTuple):
 def dense_products(
     matrix: Matrix, weights: Floats, target: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    three, p = _three_heavy_rows(weights), matrix.shape[1]
+    p = matrix.shape[1]
     origin, sums, padded = np.empty(p + 1), np.zeros(p + 1), p + 2 * max(_BLOCK)
-    origin[:p], origin[p] = np.sort(matrix[three], axis=0)[1], sorted(target[three].tolist())[1]
+    origin[:p], origin[p] = _typical_row(matrix, weights, target)
     chunk, gram = (
         _aligned_zeros(padded, min(_CHUNK_ROWS, weights.size // 8 * 8 + 8)),
         np.zeros((padded, padded)),
@@ -47,21 +48,32 @@ def dense_products(
 def sparse_products(
     matrix: Matrix, weights: Floats, target: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    matrix, three = matrix.tocsr(), _three_heavy_rows(weights)
+    matrix = matrix.tocsr()
     (n, p), counts = matrix.shape, np.zeros(matrix.shape[1], np.intp)
     np.add.at(counts, matrix.indices, 1)
-    origin = np.append(np.zeros(p), np.sort(target[three])[1])
+    origin = np.append(*_typical_row(matrix, weights, target))
     # Only a column without zeros can have a large mean, and only such a one can be shifted.
-    if (is_full := counts == n).any():
-        origin[:p] = np.sort(matrix[three].toarray(), axis=0)[1] * is_full
+    origin[:p] *= counts == n
     sums, gram = np.zeros(p + 1), np.zeros((p + 1, p + 1))
     _add_sparse(lines_of(matrix), as_input(target), as_input(weights), origin, sums, gram)
     return origin, sums, gram
 
 
-def _three_heavy_rows(weights: Floats) -> Indices:
-    (heavy,) = (weights >= weights[weights.argmax()] / 2).nonzero()
-    return heavy[[0, heavy.size // 2, -1]]
+def _typical_row(matrix: Matrix, weights: Floats, target: Floats) -> tuple[Floats, float]:
+    """The median of three heavy rows. A wild origin would multiply rounding by their number."""
+
+    def row(i: int) -> Floats:
+        if isinstance(matrix, np.ndarray):
+            return matrix[i]
+        own = slice(*matrix.indptr[i : i + 2])
+        return np.bincount(matrix.indices[own], matrix.data[own], matrix.shape[1]).astype(float)
+
+    heaviest = int(weights.argmax())
+    if weights.size <= _FEW_ROWS:
+        return row(heaviest), target[heaviest]
+    (heavy,) = (weights >= weights[heaviest] / 2).nonzero()
+    three = heavy[[0, heavy.size // 2, -1]]
+    return np.sort([row(i) for i in three], axis=0)[1], np.sort(target[three])[1]
 
 
 def _aligned_zeros(height: int, width: int) -> Floats:

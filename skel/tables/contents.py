@@ -57,7 +57,7 @@ def as_moments(name: str, values: Values) -> NDArray[Any]:
         return values.astype(MOMENT, copy=False)
     codes, levels = as_coded(name, values)
     dates = parse_dates(pa.array([str(level).strip() for level in levels], pa.string()), None)
-    moments: NDArray[Any] = np.append(dates.moments, np.datetime64("NaT"))[codes]
+    moments: NDArray[Any] = np.append(dates.moments, np.datetime64("NaT", "us"))[codes]
     wrong = np.isnat(moments) & (codes != MISSING)
     for unclear in {dates.in_doubt, dates.short_year} - {None}:
         wrong |= codes == unclear

@@ -116,7 +116,7 @@ def _times(parts: pa.StructArray) -> NDArray[Any]:
     minutes = 60 * hour + number(text("minute")) - np.where(holds("sign", "-"), -zone, zone)
     part = number(pc.utf8_slice_codeunits(pc.ascii_rpad(text("part"), 6, "0"), 0, 6))
     times = (10**6 * (60 * minutes + number(text("second"))) + part).astype("timedelta64[us]")
-    return np.where(exists, times, np.timedelta64("NaT"))
+    return np.where(exists, times, np.timedelta64("NaT", "us"))
 
 
 def _first(mask: NDArray[Any]) -> int | None:

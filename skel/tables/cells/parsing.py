@@ -153,7 +153,7 @@ def _dates(column: Words, style: Style, *, certain: bool) -> Parsed | None:
             f"column {name!r} has two-digit years, taken as 1969 to 2068: "
             f"{quoted([levels[dates.short_year].as_py()])} is {read}"
         )
-    moments = np.append(dates.moments, np.datetime64("NaT"))[codes]
+    moments = np.append(dates.moments, np.datetime64("NaT", "us"))[codes]
     return Parsed(moments, date_order=dates.order, note=note)
 
 

@@ -38,10 +38,15 @@ def _fitted(model, data, alpha=None):
     return [Fit(model.alpha_ if alpha is None else alpha, model.coef_, float(model.intercept_))]
 
 
+def _in_doubles(data):
+    """In float32, scikit-learn and skglm never reach the accuracy."""
+    return replace(data, X=data.X.astype(float, copy=False))
+
+
 def skglm(data, alphas, tol, threads, **settings):
     import skglm
 
-    data = replace(data, X=data.X.astype(float, copy=False))  # in float32 it never stops
+    data = _in_doubles(data)
     settings |= {"alpha": alphas[0], "tol": tol, "max_iter": 1000}
     if data.l1_ratio < 1:
         return _fitted(skglm.ElasticNet(l1_ratio=data.l1_ratio, **settings), data, alphas[0])
@@ -83,8 +88,8 @@ def adelie(data, alphas, tol, threads):
 def sklearn(data, alphas, tol, threads, **settings):
     from sklearn.linear_model import ElasticNet
 
-    settings |= {"l1_ratio": data.l1_ratio, "tol": tol, "copy_X": False}
-    return _fitted(ElasticNet(alphas[0], **settings), data, alphas[0])
+    settings |= {"l1_ratio": data.l1_ratio, "tol": tol, "max_iter": 10**5, "copy_X": False}
+    return _fitted(ElasticNet(alphas[0], **settings), _in_doubles(data), alphas[0])
 
 
 sklearn_gram = partial(sklearn, precompute=True)

@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 import skel
 from lasso import fixedpoint as fp
 from lasso.fixedpoint.operators import Pace
+from lasso.fixedpoint.schemes.descent import ForwardBackward
 
 GAP = 1e-6
 PLOT = Path(__file__).parents[2] / "docs" / "staleness.png"
@@ -150,7 +151,7 @@ class Stalling:
         self.stall(blocks, started)
 
 
-class StallingDescent(Stalling, fp.descent.ForwardBackward):
+class StallingDescent(Stalling, ForwardBackward):
     pass
 
 

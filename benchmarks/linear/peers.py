@@ -1,8 +1,7 @@
 """The peers' entrants, each at the settings that suit it best.
 
 This runs in the peers' environment. For each line of input, which names a contest and a seed, it
-prints the seconds of the peers that reached the accuracy. One process serves all the contests,
-since skglm compiles again in each.
+prints the seconds of the peers that reached the accuracy.
 """
 
 import json

@@ -66,15 +66,26 @@ def _our_seconds(name: str, interface: str, seed: int) -> float:
 
 
 def _their_seconds(python: str, name: str, seed: int) -> dict[str, float]:
-    server = _server(python)
+    """The lasso's peers share a process, since skglm compiles again in each.
+
+    The logistic ones do not: LIBLINEAR takes up to twice as long after the others have run.
+    """
+    if name in LASSO | MORE_LASSO:
+        return _ask(_lasting_server(python), name, seed)
+    with _server(python) as server:
+        return _ask(server, name, seed)
+
+
+def _ask(server: subprocess.Popen, name: str, seed: int) -> dict[str, float]:
     print(json.dumps([name, seed]), file=server.stdin, flush=True)
     return json.loads(server.stdout.readline())
 
 
-@functools.cache
 def _server(python: str) -> subprocess.Popen:
-    """It ends with this process, when its input closes."""
+    """It ends when its input closes."""
     command, pipe = [python, "-m", "benchmarks.linear.peers"], subprocess.PIPE
-    return subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, text=True, cwd=Path(__file__).parents[2]
-    )
+    root = Path(__file__).parents[2]
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=root)
+
+
+_lasting_server = functools.cache(_server)

@@ -27,7 +27,7 @@ def test_a_row_of_each_kind_runs(capsys):
 
 
 @pytest.mark.parametrize(
-    "study", pkgutil.iter_modules(benchmarks.studies.__path__), ids=lambda s: s.name
+    "study", list(pkgutil.iter_modules(benchmarks.studies.__path__)), ids=lambda s: s.name
 )
 def test_the_studies_import(study):
     if study.name == "dask_ml_peer":

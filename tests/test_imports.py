@@ -1,6 +1,7 @@
 """Imports point one way, and heavy libraries load only on first use."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -68,7 +69,5 @@ def test_kernels_start_no_threads_of_their_own():
     files = [
         file for package in ("skel", "c45", "lasso") for file in (ROOT / package).rglob("*.py")
     ]
-    texts = {file.name: file.read_text(encoding="utf-8") for file in files}
-    assert [
-        name for name, text in texts.items() if "parallel=True" in text or "prange" in text
-    ] == []
+    threaded = re.compile("parallel=True|prange")
+    assert [file for file in files if threaded.search(file.read_text(encoding="utf-8"))] == []

@@ -20,7 +20,6 @@ from benchmarks.tables import as_text
 _IN_MEMORY = {
     "pandas": pd.DataFrame,
     "pandas, text": as_text,
-    "pandas, objects": lambda X: as_text(X, object),
     "polars": lambda X: pl.from_pandas(as_text(X)),
     "NumPy": lambda X: np.ascontiguousarray(X, np.float64),
     "NumPy, by columns": lambda X: np.asfortranarray(X, np.float64),

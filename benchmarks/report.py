@@ -8,9 +8,10 @@ import statistics
 from collections.abc import Iterable
 from pathlib import Path
 
+from benchmarks import ROOT
 from benchmarks.race import Growth, Outcome, Row
 
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+PAGE = ROOT / "docs" / "performance.md"
 MOST_TIME, MOST_MEMORY = 15, 11  # that ten times the size should take
 
 Results = list[tuple[Row, Outcome | Growth]]

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 import skel
+from benchmarks import ROOT
 from benchmarks.agrawal import agrawal
 
-ADULT = Path(__file__).parents[1] / "data" / "adult"
+ADULT = ROOT / "data" / "adult"
+ADULT_ROWS, ADULT_TEST_ROWS = 32_561, 16_281
 
 
 def split(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
@@ -24,12 +24,12 @@ def ordinal_codes(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return np.ascontiguousarray(X, np.float32), y.to_numpy(np.int64)
 
 
-def as_text(table: pd.DataFrame, dtype: object = "str") -> pd.DataFrame:
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
     """Categories as a plain `pandas.read_csv` would leave them."""
-    return table.astype(dict.fromkeys(table.select_dtypes("category"), dtype))
+    return table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
 
 
-def adult(rows: int = 32_561, seed: int = 0) -> pd.DataFrame:
+def adult(rows: int = ADULT_ROWS, seed: int = 0) -> pd.DataFrame:
     """The training file, then the test file, and round again."""
     table = pd.concat([skel.read_table(ADULT / name) for name in ("adult.data", "adult.test")])
     return table.iloc[np.arange(rows) % len(table)].reset_index(drop=True)

@@ -9,19 +9,20 @@ import copy
 import functools
 import time
 import warnings
-from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import skel
+from benchmarks import ROOT
+from benchmarks.timing import once
 from lasso import fixedpoint as fp
 from lasso.fixedpoint.operators import Pace
 from lasso.fixedpoint.schemes.descent import ForwardBackward
 
 GAP = 1e-6
-PLOT = Path(__file__).parents[2] / "docs" / "staleness.png"
+PLOT = ROOT / "docs" / "staleness.png"
 
 
 class SparseLasso:
@@ -48,14 +49,8 @@ class SparseLasso:
         return (primal - dual @ self.b + dual @ dual / 2) / (self.b @ self.b / 2)
 
 
-def seconds(work):
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
 def best_of(repeats, work):
-    return min(seconds(work) for _ in range(repeats))
+    return min(once(work) for _ in range(repeats))
 
 
 def time_to_gap(problem, make_operator, repeats=7, **options):

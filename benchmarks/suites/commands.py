@@ -13,12 +13,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import c50
+from benchmarks import ROOT, c50
 from benchmarks.race import Outcome, Row, race, row
 from benchmarks.tables import adult, loans
 from benchmarks.timing import once
 
-ROOT = Path(__file__).parents[2]
 IN_R = (
     "t <- read.csv('{data}', stringsAsFactors = TRUE, na.strings = ''); n <- ncol(t);"
     "summary(C50::C5.0(t[-n], t[[n]], {settings} control = C50::C5.0Control(subset = FALSE)))"

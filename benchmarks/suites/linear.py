@@ -7,10 +7,10 @@ import json
 import math
 import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 from scipy import sparse
 
+from benchmarks import ROOT
 from benchmarks.interfaces import through
 from benchmarks.linear import ours
 from benchmarks.linear.rows import CONTESTS, LASSO, LOGISTIC, MORE_LASSO, MORE_LOGISTIC
@@ -84,8 +84,7 @@ def _ask(server: subprocess.Popen, name: str, seed: int) -> dict[str, float]:
 def _server(python: str) -> subprocess.Popen:
     """It ends when its input closes."""
     command, pipe = [python, "-m", "benchmarks.linear.peers"], subprocess.PIPE
-    root = Path(__file__).parents[2]
-    return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=root)
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=ROOT)
 
 
 _lasting_server = functools.cache(_server)

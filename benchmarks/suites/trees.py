@@ -16,6 +16,8 @@ from benchmarks import c50
 from benchmarks.interfaces import through
 from benchmarks.race import CORES, Outcome, Row, race, row
 from benchmarks.tables import (
+    ADULT_ROWS,
+    ADULT_TEST_ROWS,
     adult,
     categories,
     gaussian,
@@ -28,7 +30,6 @@ from benchmarks.tables import (
 )
 
 Maker = Callable[[int, int], pd.DataFrame]
-ADULT_ROWS, ADULT_TEST_ROWS = 32_561, 16_281
 
 
 def sklearn_tree() -> DecisionTreeClassifier:

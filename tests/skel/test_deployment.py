@@ -153,6 +153,36 @@ def test_an_unreachable_scheduler_is_a_quick_error(tmp_path):
         skel.cluster(scheduler_file=tmp_path / "absent.json", timeout=0.1)
 
 
+FAILED_START = """
+import gc, socket, threading, distributed, skel
+
+if __name__ == "__main__":
+    gc.disable()  # or the collector might tidy up for us
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        port = ours.getsockname()[1]
+        try:
+            {}
+        except skel.ClusterError:
+            clients = [each for each in gc.get_objects() if type(each) is distributed.Client]
+            print([client for client in clients if client.status == "connecting"])
+            print([thread for thread in threading.enumerate() if thread.name == "IO loop"])
+"""
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        'skel.cluster(f"tcp://127.0.0.1:{port}", timeout=0.1)',
+        'skel.cluster(f"tls://127.0.0.1:{port}")',
+        "ours.listen(); skel.processes(1, scheduler_port=port)",
+    ],
+    ids=["no answer", "no certificate", "port in use"],
+)
+def test_a_failed_start_leaves_no_thread_and_no_client_to_block_the_next(python, start):
+    assert python(FAILED_START.format(start)).communicate(timeout=60)[0] == "[]\n[]\n"
+
+
 @pytest.fixture
 def impostor(tmp_path):
     """Give a folder whose `skel` is another version."""

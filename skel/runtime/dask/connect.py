@@ -12,7 +12,7 @@ import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import dask
 from distributed import Client, LocalCluster, Security, get_worker
@@ -21,6 +21,8 @@ from skel.runtime.backend import Runtime
 from skel.runtime.dask.cluster import Cluster
 from skel.runtime.dask.flights import Flights
 from skel.runtime.failures import ClusterError
+
+Startable = TypeVar("Startable", Client, LocalCluster)
 
 _TIMEOUT = 5.0
 _STOP_SECONDS = 1.0
@@ -89,14 +91,30 @@ def _await_file(path: Path, timeout: float) -> None:
 
 
 def _client(address: Any, file: str | None, security: Security | None, timeout: float) -> Client:
+    options = {"scheduler_file": file, "security": security, "timeout": timeout}
     try:
-        return Client(
-            address, scheduler_file=file, security=security, timeout=timeout, set_as_default=False
-        )
+        return _started(Client, address=address, set_as_default=False, **options)
     except (OSError, TypeError, ValueError, RuntimeError) as error:
         raise ClusterError(
             f"cannot connect to the Dask scheduler at {address or file}: {_cause(error, timeout)}"
         ) from error
+
+
+def _started(kind: type[Startable], **options: Any) -> Startable:
+    """Make a client or a cluster, and close it if it fails to start.
+
+    Dask would leave its thread running, and the client to the garbage collector. That may close
+    it on the thread of the next client to start, and each then waits for the other.
+    """
+    made = kind.__new__(kind)
+    try:
+        kind.__init__(made, **options)
+    except BaseException:
+        if hasattr(made, "_loop_runner") and made._loop_runner.is_started():
+            made.close()
+            made._loop_runner.stop()
+        raise
+    return made
 
 
 def _cause(error: Exception, timeout: float) -> str:
@@ -140,7 +158,7 @@ def _start_cluster(
     os.environ[_UNGUARDED] = str(mark)
     settings: dict[str, Any] = _LOCAL_OPTIONS | {"local_directory": str(folder)} | options
     try:
-        local = cleanup.enter_context(LocalCluster(n_workers=workers, **settings))
+        local = cleanup.enter_context(_started(LocalCluster, n_workers=workers, **settings))
     except RuntimeError as error:
         if not mark.exists():
             raise ClusterError(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lasso import penalties
 from lasso.arrays import Floats, Image, Indices
 from lasso.compiled import TIGHT_LOOP, as_input, method
+from lasso.crowding import block_crowding, sizes_and_steepest
 from lasso.designs.lines import Lines
 from lasso.designs.moments import CONSTANT
 from skel import read_only
@@ -65,10 +66,19 @@ class Curvature(NamedTuple):
         """
         if excess.size == self.diagonal.size:
             return self.diagonal.copy()
-        bounds, direction = np.empty_like(excess), np.cos(np.arange(self.diagonal.size) ** 2.0)
-        in_range = self._replace(unit=float(self.diagonal.max()) ** 0.5 or 1.0)
-        _bound_groups(in_range, norm, direction, self.images(1)[0], excess, bounds)
-        return bounds
+        sizes, steepest = sizes_and_steepest(norm.spread(np.arange(excess.size)), self.diagonal)
+        (new,), image = (excess == 0).nonzero(), self.images(1)[0]
+        in_range = self._replace(unit=float(steepest.max()) ** 0.5 or 1.0)
+
+        def times(v: Floats) -> Floats:
+            product = np.zeros_like(v)
+            _multiply_within(in_range, norm, new, v, image, product)
+            return product
+
+        if new.size:
+            found = block_crowding(times, sizes, steepest, _POWER_ITERATIONS)
+            excess[new] = (found / np.where(sizes > 1, _OVERSTEP, 1.0) * (steepest > 0))[new]
+        return excess * steepest
 
 
 def pack(columns: Lines, scales: Floats, row_curvature: Floats, centred: bool) -> Curvature:
@@ -141,30 +151,22 @@ def _pack(
 
 
 @kernel(**TIGHT_LOOP)
-def _bound_groups(
+def _multiply_within(
     curvature: Curvature,
     norm: penalties.Norm,
-    direction: Floats,
+    groups: Indices,
+    v: Floats,
     image: Image,
-    excess: Floats,
-    bounds: Floats,
+    product: Floats,
 ) -> None:
-    for k in range(bounds.size):
+    """Multiply each of some groups of `v` by its own block of the Hessian."""
+    for k in groups:
         start, stop = norm.span(k)
-        largest, overstep = 0.0, _OVERSTEP if stop - start > 1 else 1.0
         for j in range(start, stop):
-            largest = max(largest, curvature.diagonal[j])
-        for _ in range(_POWER_ITERATIONS if excess[k] == 0 and largest > 0 else 0):
-            before, after = 0.0, 0.0
-            for j in range(start, stop):
-                curvature.move(j, direction[j], image)
-                before += direction[j] ** 2
-            for j in range(start, stop):
-                direction[j] = curvature.product(j, image) / largest
-                after += direction[j] ** 2
-            excess[k] = (np.sqrt(after / before) if after > before else 1.0) / overstep
-            _clear(curvature.columns, start, stop, image)
-        bounds[k] = excess[k] * largest
+            curvature.move(j, v[j], image)
+        for j in range(start, stop):
+            product[j] = curvature.product(j, image)
+        _clear(curvature.columns, start, stop, image)
 
 
 @subkernel(**TIGHT_LOOP)

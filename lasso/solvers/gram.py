@@ -13,6 +13,7 @@ import numpy as np
 from lasso import penalties
 from lasso.arrays import Floats, Indices
 from lasso.compiled import TIGHT_LOOP, method
+from lasso.crowding import block_crowding, sizes_and_steepest
 from lasso.penalties import Face, Penalty
 from lasso.solvers.cholesky import Factor
 from lasso.solvers.descent import Effort, Quadratic, run_sweeps
@@ -52,15 +53,9 @@ class Gram(NamedTuple):
         if n_groups == diagonal.size:
             return diagonal.copy()
         group_of = penalty.norm.spread(np.arange(n_groups))
-        starts = np.flatnonzero(np.diff(group_of, prepend=-1))
-        largest = np.maximum.reduceat(diagonal, starts)
+        sizes, steepest = sizes_and_steepest(group_of, diagonal)
         own = self.matrix * (group_of == group_of[:, None])
-        own /= np.maximum(largest, 1e-300)[group_of]
-        response = np.cos(np.arange(diagonal.size) ** 2.0)
-        for _ in range(_POWER_ITERATIONS):
-            direction, response = response, own @ response
-        before, after = (np.add.reduceat(v * v, starts) for v in (direction, response))
-        return largest * np.maximum(np.sqrt(after / np.maximum(before, 1e-300)), 1.0)
+        return steepest * block_crowding(own.dot, sizes, steepest, _POWER_ITERATIONS)
 
 
 class Fits(NamedTuple):

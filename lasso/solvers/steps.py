@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from lasso.arrays import Floats, Mask
+from lasso.crowding import crowding
 from lasso.solvers.monitor import Monitor
 from lasso.solvers.problem import Point, Problem
 
@@ -41,20 +42,19 @@ class Stepper:
             ahead = point.w + steps[self.group_of] * correlations * self._varies
             w = np.where(moving, problem.penalty.prox(ahead, steps), point.w)
             change = problem.design.times(w - point.w)
-            crowding = self._crowding(w - point.w, change)
-            if not crowding > self.crowding:
+            measured = self._crowding(w - point.w, change)
+            if not measured > self.crowding:
                 return problem.point(w, point.scores + change, point.intercept)
-            self.crowding = 1.2 * crowding
+            self.crowding = 1.2 * measured
 
     def worst_crowding(self, moving: Mask) -> float:
         """Estimate the largest crowding of any step on the `moving` columns."""
-        design, scale = self._problem.design, (moving & self._varies) / self._by_column
-        direction = np.random.default_rng(0).standard_normal(scale.size) * np.sqrt(scale)
-        for _ in range(_POWER_ITERATIONS):
-            response = self._rows * self._centred(design.times(direction))
-            direction = scale * design.correlate(response)
-            direction /= np.abs(direction).max() or 1.0
-        return max(self._crowding(direction, design.times(direction)), 1.0)
+        design, scale = self._problem.design, np.sqrt((moving & self._varies) / self._by_column)
+
+        def times(v: Floats) -> Floats:
+            return scale * design.correlate(self._rows * self._centred(design.times(scale * v)))
+
+        return crowding(times, scale.size, _POWER_ITERATIONS)
 
     def inner(self, a: Floats, b: Floats) -> float:
         """The inner product in which steps are measured."""

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from lasso.arrays import Floats, Indices
+from lasso.crowding import block_crowding, crowding
 from lasso.fixedpoint.board import NO_BOARD, Board
 from lasso.fixedpoint.functions.smooth import Quadratic, Smooth, dense
 from lasso.fixedpoint.inputs import cut, positive, sized
 from lasso.fixedpoint.operators import Operator, Pace
-from lasso.fixedpoint.schemes.kernels import Layout, Visit, raise_to_block_curvatures, visit_blocks
+from lasso.fixedpoint.schemes.kernels import Layout, Visit, multiply_within, visit_blocks
 from lasso.penalties import L1, Penalty
 
-_POWER_ITERATIONS = 12
+_BLOCK_ITERATIONS, _WHOLE_ITERATIONS = 6, 12  # of the power method
 _SAMPLE = 128  # columns from which the coupling is estimated
 
 
@@ -89,10 +90,14 @@ class ForwardBackward(Operator):
         if not np.isfinite(curvatures).all():
             raise ValueError("the matrix holds values whose squares are too large for a float")
         if self.n_blocks < self.size:
-            start = np.random.default_rng(0).standard_normal(self.size)
-            zeros = np.zeros(self._columns.rows.size)
-            raise_to_block_curvatures(self._columns, self.bounds, start, zeros, curvatures)
+            sizes = np.diff(self.bounds)
+            curvatures *= block_crowding(self._times_blocks, sizes, curvatures, _BLOCK_ITERATIONS)
         return np.where(curvatures != 0, curvatures, 1e-12 * curvatures.max() or 1.0)
+
+    def _times_blocks(self, v: Floats) -> Floats:
+        product, zeros = np.empty_like(v), np.zeros(self._columns.rows.size)
+        multiply_within(self._columns, self.bounds, v, zeros, product)
+        return product
 
     @cached_property
     def coupling(self) -> float:  # type: ignore[override]
@@ -106,12 +111,8 @@ class ForwardBackward(Operator):
 
     @cached_property
     def crowding(self) -> float:  # type: ignore[override]
-        times_hessian, growth = self._f.hessian_at(), 1.0
-        v = np.random.default_rng(0).standard_normal(self.size)
-        for _ in range(_POWER_ITERATIONS):
-            v = times_hessian(v / (growth * self._scales)) / self._scales
-            growth = float(np.linalg.norm(v)) or 1.0
-        return max(growth, 1.0)
+        times, scales = self._f.hessian_at(), self._scales
+        return crowding(lambda v: times(v / scales) / scales, self.size, _WHOLE_ITERATIONS)
 
     def standard(self) -> Operator:
         if self._is_adaptive:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
 from lasso import penalties  # noqa: F401  (the kernels are cached with every norm's source)
 from lasso.arrays import Floats, Indices
 from lasso.compiled import TIGHT_LOOP, method
@@ -14,7 +12,6 @@ from lasso.fixedpoint.board import Board
 from lasso.penalties import Penalty
 from skel.kernels import kernel, subkernel
 
-_POWER_ITERATIONS = 6
 _IDLE_VISITS = 16  # that bring the next look at the board as near as one change does
 
 
@@ -130,23 +127,17 @@ def _catch_up(
 
 
 @kernel(**TIGHT_LOOP)
-def raise_to_block_curvatures(
-    columns: Columns, bounds: Indices, v: Floats, zeros: Floats, curvatures: Floats
+def multiply_within(
+    columns: Columns, bounds: Indices, v: Floats, zeros: Floats, product: Floats
 ) -> None:
-    """Find the largest eigenvalue of each block of the Hessian, by powers from the vector `v`."""
-    for k in range(curvatures.size):
+    """Multiply each block of `v` by its own block of the Hessian."""
+    for k in range(bounds.size - 1):
         start, stop = bounds[k], bounds[k + 1]
-        for _ in range(_POWER_ITERATIONS if stop - start > 1 and curvatures[k] > 0 else 0):
-            before = after = 0.0
-            for j in range(start, stop):
-                before += v[j] * v[j]
-                columns.push(j, v[j] / curvatures[k], zeros)
-            for j in range(start, stop):
-                v[j] = columns.pull(j, zeros)
-                after += v[j] * v[j]
-            for j in range(start, stop):
-                first, count = columns.lines.extent(j)
-                for entry in range(count):
-                    zeros[columns.lines.entry_at(first, entry)[0]] = 0.0
-            if after > before:
-                curvatures[k] *= np.sqrt(after / before)
+        for j in range(start, stop):
+            columns.push(j, v[j], zeros)
+        for j in range(start, stop):
+            product[j] = -columns.pull(j, zeros)
+        for j in range(start, stop):
+            first, count = columns.lines.extent(j)
+            for entry in range(count):
+                zeros[columns.lines.entry_at(first, entry)[0]] = 0.0

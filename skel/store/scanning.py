@@ -91,7 +91,10 @@ def _total(column: Any, op: Op) -> Any:
 def _running(column: Any, carry: list[Any], op: Op) -> Any:
     if ufunc := _ufunc(op, column):
         running = ufunc.accumulate(column)
-        return ufunc(carry[0], running) if carry else running
+        if not carry:
+            return running
+        in_place = np.asarray(carry[0]).dtype == running.dtype
+        return ufunc(carry[0], running, out=running if in_place else None)
     values = list(itertools.accumulate(itertools.chain(carry, column), op))
     if len(values) < len(carry) + len(column):  # `list` took an error of `op` for the end
         raise StopIteration

@@ -244,6 +244,8 @@ def test_scan_takes_frames_single_values_and_any_function():
     assert products.gather().tolist() == [1, 2, 6, 24, 120]
     small = skel.scan(partition(np.full(6, 100, np.int8), parts=3), operator.add)
     assert small.gather().tolist() == [100, 200, 300, 400, 500, 600]
+    mixed = skel.scan(Blocks([np.array([0.5]), np.array([1, 2])]), operator.add)
+    assert mixed.gather().tolist() == [0.5, 1.5, 3.5]
 
 
 def test_sort_orders_a_frame_stably_and_evenly(runtime):

@@ -6,27 +6,32 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.race import CORES
+
 
 def tree(X, y):
     from sklearn.tree import DecisionTreeClassifier
 
     model = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2)
-    print(model.fit(codes(X), y).score(codes(X), y))
+    X = codes(X)
+    print(model.fit(X, y).score(X, y))
     return model
 
 
 def folds(X, y):
+    from joblib import parallel_config
     from sklearn.model_selection import cross_val_score
     from sklearn.tree import DecisionTreeClassifier
 
     model = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2)
-    print(cross_val_score(model, codes(X), y, cv=10).mean())
+    with parallel_config("threading"):  # processes would each import scikit-learn
+        print(cross_val_score(model, codes(X), y, cv=10, n_jobs=CORES).mean())
 
 
 def lasso_cv(X, y):
     from sklearn.linear_model import LassoCV
 
-    model = LassoCV(tol=5e-7).fit(terms(X), y)
+    model = LassoCV(tol=5e-7, n_jobs=CORES).fit(terms(X), y)
     print(model.coef_)
     return model
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -31,8 +33,13 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
 
 def adult(rows: int = ADULT_ROWS, seed: int = 0) -> pd.DataFrame:
     """The training file, then the test file, and round again."""
-    table = pd.concat([skel.read_table(ADULT / name) for name in ("adult.data", "adult.test")])
+    table = _all_of_adult()
     return table.iloc[np.arange(rows) % len(table)].reset_index(drop=True)
+
+
+@cache
+def _all_of_adult() -> pd.DataFrame:
+    return pd.concat([skel.read_table(ADULT / name) for name in ("adult.data", "adult.test")])
 
 
 def loans(rows: int, seed: int, missing: float = 0.0) -> pd.DataFrame:

@@ -8,17 +8,16 @@ Logistic:    the sum of log losses, plus |w|^2 / 2 or |w|_1.
 
 from __future__ import annotations
 
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 
 import joblib
 import numpy as np
 from scipy import special
 
+from benchmarks import ROOT
 from benchmarks.linear.workloads import Floats, Ints, Matrix, Workload
 
-_memory = joblib.Memory(Path(tempfile.gettempdir()) / "skelmine-optima", verbose=0)
+_memory = joblib.Memory(ROOT / "build" / "optima", verbose=0)
 
 
 class Fit(NamedTuple):
@@ -86,7 +85,7 @@ class Answer(NamedTuple):
 
 def excess(data: Workload, answer: Answer) -> float:
     """The objective over the optimum, less 1."""
-    fingerprint = data.X.shape, str(data.X.dtype), int(data.y @ np.arange(data.y.size))
+    fingerprint = data.X.shape, float(abs(data.X).sum()), int(data.y @ np.arange(data.y.size))
     return objective(data, answer) / _optimum(fingerprint, tuple(answer.goal), data) - 1
 
 

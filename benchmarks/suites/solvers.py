@@ -94,7 +94,7 @@ ROWS = [
     row("`LogisticRegressionCV`, 20,000 x 50", "NumPy", logistic_cv, 20_000, 50),
     row("`SparseGroupLasso`, a path of ten, 4,000 x 20,000", "sparse", sparse_groups),
     row("`fp.solve`, lasso, 15,000 x 80,000", "sparse", fixed_point_lasso, "serial"),
-    row("`fp.solve`, the same, async", "sparse", fixed_point_lasso, "async"),
+    row("`fp.solve`, async lasso, 15,000 x 80,000", "sparse", fixed_point_lasso, "async"),
     row("`fp.solve`, non-negative, 3,000 x 600", "NumPy", fixed_point_nnls, 3_000, 600),
     row("`fp.solve`, non-negative, 100 x 20", "NumPy", fixed_point_nnls, 100, 20),
     row("`fp.solve`, 100,000 linear equations", "sparse", fixed_point_system),

@@ -220,16 +220,10 @@ def _weight_options(parser: argparse.ArgumentParser, costs: bool = True) -> None
 
 
 def _predict_options(parser: argparse.ArgumentParser) -> None:
+    commands.add_predict_options(parser)
     add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help="a file that fit saved")
-    add("data", type=Path, metavar="DATA", help="a table with the model's columns, in any order")
-    add("-o", "--output", type=Path, metavar="FILE", help="write here (default: standard output)")
-    add("--id", metavar="COLUMN", help="copy this column to the output")
-    add("--probabilities", action="store_true", help="add each class's probability")
     add("--explain", action="store_true", help="add each row's path, in words")
     add("--rule", action="store_true", help="add the number of the rule that decides each row")
-    commands.add_table_options(parser, kinds=False)
-    commands.add_runtime_options(parser)
 
 
 def _show_options(parser: argparse.ArgumentParser) -> None:

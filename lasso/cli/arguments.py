@@ -33,7 +33,7 @@ def _parser() -> commands.Parser:
         return own
 
     _add_fit(command("fit", "fit a model to a table or a LIBSVM file"))
-    _add_predict(command("predict", "write a model's predictions as CSV"))
+    commands.add_predict_options(command("predict", "write a model's predictions as CSV"))
     _add_show(command("show", "describe a saved model"))
     _add_path(command("path", "follow the coefficients as alpha falls"))
     return parser
@@ -54,16 +54,6 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="the largest alpha within a standard error of the best",
     )
-
-
-def _add_predict(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL")
-    parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="(default: the screen)")
-    parser.add_argument("--id", metavar="COLUMN", help="copy this column to the output")
-    parser.add_argument("--probabilities", action="store_true", help="add a column for each class")
-    commands.add_table_options(parser, kinds=False)
-    commands.add_runtime_options(parser)
 
 
 def _add_show(parser: argparse.ArgumentParser) -> None:

@@ -14,6 +14,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import skel
@@ -25,8 +26,6 @@ from skel.tables.problems import DataError, require_attributes, require_columns,
 from skel.tables.storage import STANDARD_INPUT, is_stream, keeping_streams
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     import pandas as pd
 
     from skel.tables.partitioned.files import TableFiles
@@ -75,6 +74,17 @@ def add_training_columns(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--target", metavar="COLUMN", help="the column to predict (default: the last)")
     add("--weights", metavar="COLUMN", help="the column that holds each row's weight")
+
+
+def add_predict_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a file that fit saved")
+    add("data", type=Path, metavar="DATA", help="a table with the model's columns, in any order")
+    add("-o", "--output", type=Path, metavar="FILE", help="write here (default: standard output)")
+    add("--id", metavar="COLUMN", help="copy this column to the output")
+    add("--probabilities", action="store_true", help="add each class's probability")
+    add_table_options(parser, kinds=False)
+    add_runtime_options(parser)
 
 
 def add_table_options(parser: argparse.ArgumentParser, *, kinds: bool = True) -> None:

@@ -35,7 +35,9 @@ def part_by_part(
             schema = self._schema()  # raises unless it is fitted
             predict = getattr(copy.copy(self), method.__name__)  # a later fit must not change it
             if not hasattr(X, "__dask_graph__"):
-                return _from_files(predict, X, schema)
+                from skel.tables.partitioned.streaming import TableStream
+
+                return np.concatenate(list(TableStream(X, schema).map_rows(predict)))
             from skel.tables.partitioned.lazy import predict_lazily
 
             _check_columns(X, schema, self.n_features_in_, type(self).__name__)
@@ -62,20 +64,3 @@ def _check_columns(X: Any, schema: Schema, n_columns: int, owner: str) -> None:
         require_columns(names, [str(name) for name in X.columns])
     elif not hasattr(X, "columns"):
         require_n_features(X.shape[1], n_columns, owner)
-
-
-def _from_files(predict: Callable[[Any], NDArray[Any]], X: Any, schema: Schema) -> NDArray[Any]:
-    from skel.tables.partitioned.files import TableFiles, open_table
-    from skel.tables.partitioned.streaming import PIECE_BYTES, stream_pieces
-
-    files = X if isinstance(X, TableFiles) else open_table(X)
-    work = functools.partial(_from_piece, predict, schema)
-    results = [r for r in stream_pieces(files.pieces(PIECE_BYTES), work) if r is not None]
-    if not results:
-        raise DataError(f"{files.path}: the table has no rows")
-    return np.concatenate(results)
-
-
-def _from_piece(predict: Callable[[Any], NDArray[Any]], schema: Schema, piece: Any) -> Any:
-    rows = piece.read(schema or None)
-    return None if rows is None else predict(rows)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
@@ -32,6 +33,7 @@ from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Level, Schema, defa
 
 _FEW_ROWS = 32  # whose text is quicker to look up cell by cell
 _FEW_CELLS = 1 << 14  # which are quicker to copy and check at once than column by column
+_is_plain = operator.attrgetter("is_plain")
 
 
 class Table(NamedTuple):
@@ -101,6 +103,8 @@ def encode_as(
     Columns match by name, and others are left out. They match by position if `X` is an array, or
     if the schema came from one. The categories at the positions `unread` are taken as missing.
     """
+    if _is_ready(X, schema):
+        return Table(schema, X.T, len(X), {})
     frame = split_columns(X)
     missing = np.full(frame.n_rows, MISSING, np.int8) if unread else None
     columns = [
@@ -110,6 +114,17 @@ def encode_as(
         for at, column in enumerate(_select(frame, schema, owner))
     ]
     return _encode_all(_conform, schema, columns, frame.n_rows)
+
+
+def _is_ready(X: Any, schema: Schema) -> bool:
+    """Tell whether this is a matrix whose transpose can stand for the list of its columns."""
+    return (
+        type(X) is np.ndarray
+        and X.shape[1:] == (len(schema),)
+        and X.dtype in (np.float64, np.float32)
+        and all(map(_is_plain, schema))
+        and not np.isinf(X).any()
+    )
 
 
 def _select(frame: Frame, schema: Schema, owner: str) -> list[Any]:

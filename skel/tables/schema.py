@@ -43,6 +43,11 @@ class Column:
         return len(self.levels) if self.kind == CATEGORICAL else None
 
     @cached_property
+    def is_plain(self) -> bool:
+        """Whether it holds numbers that a learner takes as they are."""
+        return self.content == NUMERIC and not self.missing
+
+    @cached_property
     def text_codes(self) -> dict[str, int]:
         """The code of each level that is text."""
         return {level: code for code, level in enumerate(self.levels) if isinstance(level, str)}

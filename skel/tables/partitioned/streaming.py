@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
+from os import PathLike
 from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 import skel
 from skel.tables.encoding import Table, encode_as
 from skel.tables.files import FileError
 from skel.tables.frames import Frame, split_columns
-from skel.tables.partitioned.files import TableFiles
+from skel.tables.partitioned.files import TableFiles, open_table
 from skel.tables.partitioned.parts import Notes, located
 from skel.tables.partitioned.pieces import Piece
 from skel.tables.schema import Level, Schema
@@ -40,8 +45,11 @@ def score_piece(piece: Piece, work: Callable[[Piece], Result]) -> tuple[Result, 
 class TableStream:
     """Files whose pieces are encoded as a model's `schema` says, and handed to a function."""
 
-    def __init__(self, files: TableFiles, schema: Schema, more_kinds: Schema = ()) -> None:
+    def __init__(
+        self, source: str | PathLike[str], schema: Schema, more_kinds: Schema = ()
+    ) -> None:
         """`more_kinds` are columns that the function reads from the frame, such as a target."""
+        files = source if isinstance(source, TableFiles) else open_table(source)
         files = TableFiles(files.path, files.options.for_schema(schema))
         self.files, self.pieces = files, files.pieces(most_bytes=PIECE_BYTES)
         self.schema, self.kinds = schema, schema + more_kinds
@@ -49,8 +57,23 @@ class TableStream:
 
     def check(self, work: Callable[[Frame, Table], Any]) -> None:
         """Try the first piece, so that a wrong file is refused before a long fit."""
+        on_rows = functools.partial(_on_table, self.schema, work)
         for piece in self.pieces[:1]:
-            score_piece(piece, _OnTable(self.schema, self.kinds, work))
+            score_piece(piece, functools.partial(_on_rows, self.kinds, on_rows))
+
+    def map_rows(
+        self, work: Callable[[Any], Result], progress: Callable[[float], None] | None = None
+    ) -> Iterator[Result]:
+        """Yield `work(rows)` for each piece with rows, which are read but not yet encoded."""
+        is_empty = True
+        results = stream_pieces(self.pieces, functools.partial(_on_rows, self.kinds, work))
+        for count, done in enumerate(results, 1):
+            if progress is not None:
+                progress(count / len(self.pieces))
+            is_empty = is_empty and not done
+            yield from done
+        if is_empty:
+            raise FileError(f"{self.files.path}: the table has no rows")
 
     def map(
         self,
@@ -58,31 +81,35 @@ class TableStream:
         progress: Callable[[float], None] | None = None,
     ) -> Iterator[Result]:
         """Yield `work(frame, table)` for each piece with rows, and then warn of unseen levels."""
-        self.unseen, is_empty = {}, True
-        results = stream_pieces(self.pieces, _OnTable(self.schema, self.kinds, work))
-        for count, done in enumerate(results, 1):
-            if progress is not None:
-                progress(count / len(self.pieces))
-            if done is not None:
-                is_empty = False
-                for name, rows in done[1].items():
-                    add_counts(self.unseen.setdefault(name, {}), rows)
-                yield done[0]
-        if is_empty:
-            raise FileError(f"{self.files.path}: the table has no rows")
+        self.unseen = {}
+        on_rows = functools.partial(_on_table, self.schema, work)
+        for result, unseen in self.map_rows(on_rows, progress):
+            for name, rows in unseen.items():
+                add_counts(self.unseen.setdefault(name, {}), rows)
+            yield result
         Table(self.schema, [], 0, self.unseen).report_unseen()
 
+    def whole(self) -> Table:
+        """Join all the pieces, once they are encoded."""
+        columns = [np.concatenate(parts) for parts in zip(*self.map(_columns), strict=True)]
+        return Table(self.schema, columns, len(columns[0]), self.unseen)
 
-class _OnTable:
-    def __init__(self, schema: Schema, kinds: Schema, work: Callable[[Frame, Table], Any]) -> None:
-        self.schema, self.kinds, self.work = schema, kinds, work
 
-    def __call__(self, piece: Piece) -> tuple[Any, Unseen] | None:
-        if (rows := piece.read(self.kinds)) is None:
-            return None
-        frame = split_columns(rows)
-        table = encode_as(frame, self.schema)
-        return self.work(frame, table), table.unseen
+def _on_rows(kinds: Schema, work: Callable[[Any], Result], piece: Piece) -> list[Result]:
+    rows = piece.read(kinds or None)  # a linear model of an array has no schema
+    return [] if rows is None else [work(rows)]
+
+
+def _on_table(
+    schema: Schema, work: Callable[[Frame, Table], Result], rows: Any
+) -> tuple[Result, Unseen]:
+    frame = split_columns(rows)
+    table = encode_as(frame, schema)
+    return work(frame, table), table.unseen
+
+
+def _columns(_: Frame, table: Table) -> list[NDArray[Any]]:
+    return table.columns
 
 
 def add_counts(total: dict[Level, int], more: dict[Level, int]) -> None:

@@ -21,15 +21,12 @@ def block_crowding(
     >>> block_crowding(matrix.dot, np.array([2, 1]), np.array([2.0, 5.0]), 9).round(3).tolist()
     [1.5, 1.0]
     """
-    starts, units = sizes.cumsum() - sizes, np.where(steepest > 0, steepest, 1.0).repeat(sizes)
-
-    def lengths(v: Floats) -> Floats:
-        return np.sqrt(np.add.reduceat(v * v, starts)) + 1e-300
-
-    v = np.cos(np.arange(units.size) ** 2.0)  # as good as random, and cheaper
-    for _ in range(iterations):
-        v = times(v / lengths(v).repeat(sizes)) / units
-    return np.maximum(lengths(v), 1.0)
+    units = np.where(steepest > 0, steepest, np.inf).repeat(sizes)
+    last = v = np.cos(np.arange(units.size) ** 2.0)  # as good as random, and cheaper
+    for _ in range(iterations):  # too few to overflow, as no step grows by more than the size
+        last, v = v, times(v) / units
+    before, after = (np.add.reduceat(u * u, sizes.cumsum() - sizes) for u in (last, v))
+    return np.sqrt(np.fmax(after / (before + 1e-300), 1.0))
 
 
 def crowding(times: Callable[[Floats], Floats], size: int, iterations: int) -> float:

@@ -24,7 +24,8 @@ def test_the_gap_is_certified(runtime, name, density):
         model.fit(X, y)
     assert oracle.gap(model, X, y) == pytest.approx(model.dual_gap_, abs=1e-10)
     assert model.dual_gap_ <= 1e-6
-    assert len({task.worker for task in trace.records if task.stage == "Round"}) >= runtime.workers
+    agents = {task.worker for task in trace.records if task.stage == "Round"}
+    assert len(agents) >= runtime.workers if runtime.workers > 1 else not agents
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, da.from_array])

@@ -142,7 +142,7 @@ class Quadratic(Smooth):
             raise ValueError(f"the matrix must be square, but its shape is {matrix.shape}")
         target = vector("the vector", q, matrix.shape[0])
         super().__init__(matrix, losses.Squares(target, np.ones(target.size)))
-        self.constant = constant
+        self.constant, self._diagonal = constant, np.array(matrix.diagonal())
         self._require_suitable()
 
     def _require_suitable(self) -> None:
@@ -157,7 +157,7 @@ class Quadratic(Smooth):
         return self.matrix @ x - self.loss.target
 
     def diagonal(self) -> Floats:
-        return np.array(self.matrix.diagonal())
+        return self._diagonal
 
     def hessian(self, some: Indices | slice = slice(None)) -> Matrix:
         return self.matrix[:, some][some]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from lasso.fixedpoint.operators import Operator, Pace
 
 if TYPE_CHECKING:
     from skel import Agent
+
+Notes = dict[Any, Any]
 
 
 class Share:
@@ -47,6 +49,8 @@ class Share:
 
 def share_out(operator: Operator, count: int) -> list[Share]:
     """Cut the blocks into at most `count` runs that cost about the same."""
+    if count == 1:
+        return [Share(operator, range(operator.n_blocks))]
     costs = operator.costs()
     cuts = np.searchsorted(costs, np.linspace(0, costs[-1], count + 1)[1:-1])
     cuts = np.unique([0, *cuts, operator.n_blocks])
@@ -59,7 +63,6 @@ class Round:
 
     rule: str
     together: bool  # Jacobi, rather than Gauss-Seidel
-    is_alone: bool
     per_sweep: int  # rounds
     pace: Pace
     seed: tuple[int, int]
@@ -67,17 +70,19 @@ class Round:
 
     @np.errstate(all="ignore")  # the next check deals with an overflow
     def __call__(self, share: Share, agent: Agent) -> None:
-        size = share.operator.size
         if self.start is not None:
             self._on_board(share, agent, self.start)
-        elif self.is_alone and (state := agent.live()) is not None:
-            self._update(share, agent, state[:size], state[size:])
-        else:
-            state = agent.read()
-            before = state.copy()
-            self._update(share, agent, state[:size], state[size:])
-            for changed in share.span, slice(size, None):
-                agent.add(state[changed] - before[changed], at=changed)
+            return
+        size, state = share.operator.size, agent.read()
+        before = state.copy()
+        self.update(share, agent.notes, state[:size], state[size:])
+        for changed in share.span, slice(size, None):
+            agent.add(state[changed] - before[changed], at=changed)
+
+    def update(self, share: Share, notes: Notes, x: Floats, cache: Floats, *board: Board) -> None:
+        """Make the round's updates, in place. `notes` last from one round to the next."""
+        update = share.operator.jacobi if self.together else share.operator.sweep
+        update(self._choose(share, notes, x, cache), x, cache, self.pace, *board)
 
     def _on_board(self, share: Share, agent: Agent, start: tuple[Floats, Floats]) -> None:
         operator, state = share.operator, agent.live()
@@ -85,21 +90,17 @@ class Round:
         if "own" not in agent.notes:
             board = Board.over(state, operator.size, agent.index, operator.n_blocks)
             agent.notes["own"] = *map(np.copy, start), board
-        self._update(share, agent, *agent.notes["own"])
+        self.update(share, agent.notes, *agent.notes["own"])
 
-    def _update(self, share: Share, agent: Agent, x: Floats, cache: Floats, *board: Board) -> None:
-        update = share.operator.jacobi if self.together else share.operator.sweep
-        update(self._choose(share, agent, x, cache), x, cache, self.pace, *board)
-
-    def _choose(self, share: Share, agent: Agent, x: Floats, cache: Floats) -> Indices:
+    def _choose(self, share: Share, notes: Notes, x: Floats, cache: Floats) -> Indices:
         count = -(-share.blocks.size // self.per_sweep)
         if count == share.blocks.size and (self.together or self.rule == "cyclic"):
             return share.blocks
         if self.rule == "greedy":
             return share.greediest(count, x, cache)
-        if share.first not in agent.notes:
-            agent.notes[share.first] = self._batches(share, count)
-        return next(agent.notes[share.first])
+        if share.first not in notes:
+            notes[share.first] = self._batches(share, count)
+        return next(notes[share.first])
 
     def _batches(self, share: Share, count: int) -> Iterator[Indices]:
         blocks, random = share.blocks, np.random.default_rng([*self.seed, share.first])

@@ -12,7 +12,7 @@ from lasso.arrays import Floats
 from lasso.fixedpoint.board import mean_delay, with_logs
 from lasso.fixedpoint.operators import Operator, Pace
 from lasso.fixedpoint.running.settings import Settings
-from lasso.fixedpoint.running.shares import Round, Share, share_out
+from lasso.fixedpoint.running.shares import Notes, Round, Share, share_out
 
 _GREEDY_ROUNDS = 4  # in a sweep; each one ranks all the blocks
 _MARGIN = 1.001  # the bound on the step is strict
@@ -22,8 +22,9 @@ class Team:
     def __init__(self, operator: Operator, settings: Settings) -> None:
         self._operator, self._settings = operator, settings
         runtime, mode = skel.current(), settings.mode
-        self._shares = skel.Blocks(share_out(operator, runtime.workers))
-        self._others = len(self._shares) - 1
+        shares = share_out(operator, runtime.workers)
+        self._shares, self._others = skel.Blocks(shares), len(shares) - 1
+        self._alone = None if self._others or runtime.remote else shares[0]  # it needs no engine
         self._staleness = 0 if mode == "sync" else settings.staleness if self._others else None
         in_memory = operator.shares_memory and not runtime.remote
         self._on_board = in_memory and self._staleness != 0 and self._others > 0
@@ -31,7 +32,7 @@ class Team:
         if settings.batch is not None:
             self._per_sweep = -(-operator.n_blocks // settings.batch)
         self._per_sweep = min(self._per_sweep, operator.n_blocks)
-        self._is_serial, self._legs = mode == "serial", 0
+        self._legs = 0
         self.delays: Counter[int] = Counter()
         self.lags: Counter[int] = Counter()
         self.restarts = 0
@@ -46,8 +47,8 @@ class Team:
 
     def image(self, x: Floats, cache: Floats) -> Floats:
         """Give `Tx`."""
-        if self._is_serial:
-            return self._shares[0].image((x, cache))
+        if self._alone:
+            return self._alone.image((x, cache))
         return np.concatenate(skel.map(Share.image, over=self._shares)((x, cache)))
 
     def pace(self, caution: float) -> Pace:
@@ -67,15 +68,26 @@ class Team:
     def advance(self, x: Floats, cache: Floats, sweeps: int, pace: Pace) -> Floats:
         """Give the iterate some sweeps on from `x`. A lost worker sends them back to `x`."""
         settings, self._legs = self._settings, self._legs + 1
+        how = settings.rule, settings.mode == "sync", self._per_sweep, pace
+        step = Round(*how, (settings.seed, self._legs), (x, cache) if self._on_board else None)
+        rounds = sweeps * self._per_sweep
+        if self._alone:
+            return self._by_itself(self._alone, step, rounds, x.copy(), cache.copy())
         array = with_logs(x, len(self._shares)) if self._on_board else np.concatenate([x, cache])
         state = skel.parameters(array, staleness=self._staleness)
-        how = settings.rule, settings.mode == "sync", not self._others, self._per_sweep
-        step = Round(
-            *how, pace, (settings.seed, self._legs), (x, cache) if self._on_board else None
-        )
-        reached = skel.agents(step, over=self._shares, parameters=state)(sweeps * self._per_sweep)
+        reached = skel.agents(step, over=self._shares, parameters=state)(rounds)
         self._measure(state, reached)
         return reached[: x.size]
+
+    def _by_itself(
+        self, share: Share, step: Round, rounds: int, x: Floats, cache: Floats
+    ) -> Floats:
+        notes: Notes = {}
+        for _ in range(rounds):
+            step.update(share, notes, x, cache)
+        self.delays[0] += rounds
+        self.lags[0] += rounds
+        return x
 
     def _measure(self, state: skel.Parameters, reached: Floats) -> None:
         self.delays.update(state.delays)

@@ -23,6 +23,7 @@ from skel.tables import DataError
 
 SMALL = 20_000  # stored entries, as is the next
 _LARGE = 1 << 25
+_TRIPS = 5e9  # products that take workers as long as the round trips of a fit by working sets
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +96,12 @@ class Design:
     def suits_gram(self, n_solves: int = 1) -> bool:
         """Whether the Gram matrix costs less than the passes that the solves would make."""
         (n, p), stored = self.shape, self.n_stored
-        is_tall = n >= 2 * p and p * p <= max(stored // 6, 250_000)
-        is_narrow = p <= (1000 if n_solves >= 10 else 150) and p * p <= 50 * max(stored, 2000)
         cost_each = stored / n * (8 if self.source.is_sparse else 1)  # for each stored entry
-        is_quick = cost_each <= 400 * math.sqrt(n_solves)
+        spares_trips = not self.in_memory and cost_each * stored <= _TRIPS and skel.current().remote
+        widest = self.largest_gram if spares_trips else math.isqrt(max(stored // 6, 250_000))
+        is_tall = n >= 2 * p and p <= widest
+        is_narrow = p <= (1000 if n_solves >= 10 else 150) and p * p <= 50 * max(stored, 2000)
+        is_quick = cost_each <= 400 * math.sqrt(n_solves) or (spares_trips and is_tall)
         return self.source.in_rows and (is_tall or is_narrow) and (is_quick or self.must_stay)
 
     def runtime(self, tiles: Blocks | None = None) -> AbstractContextManager[Any]:

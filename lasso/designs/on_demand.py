@@ -15,7 +15,7 @@ import skel
 from lasso.arrays import Floats, Indices, Mask, Matrix
 from lasso.column_blocks import ColumnBlocks
 from lasso.designs.lines import Lines, columns_of
-from lasso.designs.sources import InMemory, Source, spans_of
+from lasso.designs.sources import InMemory, Source, side_by_side, spans_of
 from lasso.designs.storage import as_matrix
 from lasso.designs.tiles import Tile, correlate, within
 from skel import Blocks
@@ -114,7 +114,7 @@ class OnDemand:
         loaded = skel.map(select_columns, over=tiles)(columns) if absent else []
         held = dict(enumerate(self._held)) | dict(zip(absent, loaded, strict=True))
         runs = [_chosen(held[k], own) for k, own in enumerate(wanted) if own.size]
-        return _side_by_side(runs, self.is_sparse)
+        return side_by_side(runs, self.is_sparse)
 
 
 def source_of(blocks: ColumnBlocks, split: str) -> Source:
@@ -124,7 +124,7 @@ def source_of(blocks: ColumnBlocks, split: str) -> Source:
     if _bytes_of(first) / first.shape[1] * blocks.shape[1] > memory:
         return OnDemand(blocks, first, memory)
     others = skel.farm(blocks.block, batch=1).run(range(1, len(blocks.widths)))
-    return InMemory(_side_by_side([first, *others], sparse.issparse(first)), split)
+    return InMemory(side_by_side([first, *others], sparse.issparse(first)), split)
 
 
 def correlate_and_keep(
@@ -147,15 +147,6 @@ def _chosen(held: _Held, columns: Indices) -> Matrix:
     if columns.size == held.columns.size:
         return held.matrix
     return held.matrix[:, np.searchsorted(held.columns, columns)]
-
-
-def _side_by_side(runs: list[Matrix], is_sparse: bool) -> Matrix:
-    if is_sparse:
-        return as_matrix(sparse.hstack([sparse.csc_array(run) for run in runs], format="csc"))
-    runs = [run.toarray() if sparse.issparse(run) else run for run in runs]
-    shape = len(runs[0]), sum(run.shape[1] for run in runs)
-    joined = np.empty(shape, np.result_type(*{run.dtype for run in runs}), order="F")
-    return as_matrix(np.concatenate(runs, axis=1, out=joined))
 
 
 def _bytes_of(matrix: Matrix) -> int:

@@ -115,25 +115,39 @@ class OnWorkers:
             raise DataError(f"X is empty: its shape is {self.shape}")
         self.is_sparse, self.in_rows = any(kinds), across == 1
         self.tiles = blocks.map(Tile.of, Blocks(itertools.product(rows, columns)))
+        self._held: tuple[Indices, Matrix] = np.empty(0, np.intp), None  # the last working set
 
     @cached_property
     def row_tiles(self) -> Blocks:
         return self.tiles.map(_stored_by_rows) if self.is_sparse else self.tiles
 
     def submatrix(self, columns: Indices) -> Matrix:
-        order = np.argsort(columns)
-        parts = skel.map(_select, over=self.tiles)(columns[order])
-        grid = [parts[at : at + self._across] for at in range(0, len(parts), self._across)]
-        if self.is_sparse:
-            joined = sparse.block_array(
-                [list(map(sparse.csc_array, row)) for row in grid], format="csc"
-            )
-        else:
-            joined = np.block(grid)
-        return as_matrix(joined[:, np.argsort(order)])
+        order, matrix = self._collect(columns)
+        return as_matrix(matrix[:, _places(columns, order)])
 
     def lines(self, columns: Indices) -> Lines:
-        return columns_of(self.submatrix(columns))
+        order, matrix = self._held = self._collect(columns)
+        return columns_of(matrix).take(_places(columns, order))
+
+    def _collect(self, columns: Indices) -> tuple[Indices, Matrix]:
+        """Give the columns in some order. Only those that the last working set lacked travel."""
+        held, matrix = self._held
+        stays, new = np.isin(held, columns), np.setdiff1d(columns, held)
+        runs = [matrix[:, stays]] if stays.any() else []
+        if new.size or not runs:
+            parts = skel.map(_select, over=self.tiles)(new)
+            runs += [self._stacked(parts[at :: self._across]) for at in range(self._across)]
+        return np.append(held[stays], new), side_by_side(runs, self.is_sparse)
+
+    def _stacked(self, parts: list[Matrix]) -> Matrix:
+        if self.is_sparse:
+            return sparse.vstack([sparse.csc_array(part) for part in parts], format="csc")
+        return np.concatenate(parts)
+
+
+def _places(wanted: Indices, among: Indices) -> Indices:
+    order = among.argsort()
+    return order[among.searchsorted(wanted, sorter=order)]
 
 
 def _cut(matrix: Matrix, down: int, across: int) -> Blocks:
@@ -147,6 +161,16 @@ def _cut(matrix: Matrix, down: int, across: int) -> Blocks:
 def spans_of(sizes: Iterable[int]) -> list[slice]:
     """Slices of those sizes, end to end."""
     return list(itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(sizes)])))
+
+
+def side_by_side(runs: list[Matrix], is_sparse: bool) -> Matrix:
+    """Join runs of columns into a matrix that is stored by columns."""
+    if is_sparse:
+        return as_matrix(sparse.hstack([sparse.csc_array(run) for run in runs], format="csc"))
+    runs = [run.toarray() if sparse.issparse(run) else run for run in runs]
+    shape = len(runs[0]), sum(run.shape[1] for run in runs)
+    joined = np.empty(shape, np.result_type(*{run.dtype for run in runs}), order="F")
+    return as_matrix(np.concatenate(runs, axis=1, out=joined))
 
 
 def _describe(block: Any) -> tuple[tuple[int, int], int, bool]:

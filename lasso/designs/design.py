@@ -169,12 +169,12 @@ class Design:
         part = Design.local(matrix) if skel.current().remote else Design.of(matrix)
         return part.arranged(None, None if self.scales is None else self.scales[stored])
 
-    def gram(self, columns: Indices, weights: Floats, centred: bool) -> Floats:
-        """The weighted products of some columns with each other."""
+    def moments_of(self, columns: Indices, weights: Floats) -> Moments:
+        """The weighted means of some columns, and the products of their deviations."""
         stored = self._stored(columns)
-        gram = joint_moments(self.source.submatrix(stored), weights).gram(centred)
+        weight, means, scatter = joint_moments(self.source.submatrix(stored), weights)
         scales = self._scales_of(stored)
-        return gram * scales * scales[:, None]
+        return Moments(weight, means * scales, scatter * scales * scales[:, None])
 
     def moments(self, weights: Floats) -> Moments:
         """Each column's weighted mean and sum of squared deviations."""
@@ -191,8 +191,13 @@ class Design:
         if self._whole:
             moments = joint_moments(self._whole.matrix, weights, target)
         else:
+            is_even = not self.in_memory and weights.min() == weights.max()  # so one need travel
             own = [
-                (weights[rows], None if target is None else target[rows]) for rows in source.rows
+                (
+                    weights[:1] if is_even else weights[rows],
+                    None if target is None else target[rows],
+                )
+                for rows in source.rows
             ]
             gather = skel.map(_joint_moments, over=(source.row_tiles, Blocks(own)))
             moments = skel.pipe(gather, skel.reduce(Moments.merge))(None)
@@ -227,7 +232,8 @@ def _merge_strips(a: dict[int, Moments], b: dict[int, Moments]) -> dict[int, Mom
 
 
 def _joint_moments(tile: Tile, rows: tuple[Floats, Floats | None], _: None) -> Moments:
-    return joint_moments(tile.matrix, *rows)
+    weights, target = rows
+    return joint_moments(tile.matrix, np.broadcast_to(weights, tile.matrix.shape[0]), target)
 
 
 def _require_finite(tile: Tile, _: None) -> None:

@@ -102,6 +102,10 @@ class GramFitter(Fitter):
             found = self._on_data.solve(alpha, start)
         else:
             found = self._with_intercept(self._on_factor.solve(alpha, start))
+            # Only the data's own rows let a certificate set huge means apart from the deviations.
+            is_stuck = found.gap > self.options.tol and self.options.max_iter is None
+            if is_stuck and not (self.options.fit_intercept or self._data.design.must_stay):
+                found = self._on_data.solve(alpha, found.coef(coef.size))
         checks = (one._replace(iteration=one.iteration + 1) for one in found.history)
         return found._replace(history=History(checks))
 

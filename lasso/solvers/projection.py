@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from lasso.arrays import Floats, Indices
+from lasso.designs.moments import CONSTANT
 from lasso.solvers.cholesky import damped_inverse
 from lasso.solvers.problem import Point, Problem
 
@@ -58,12 +59,12 @@ class Projection:
         curvature = self.problem.loss.curvature(point.scores)
         gradient, stiffness, spokes, _ = (part[columns] for part in penalty.face(point.w))
         group_of = penalty.norm.spread(np.arange(penalty.weights.size))[columns]
-        hessian = design.gram(columns, curvature, self.problem.fit_intercept) + np.diag(stiffness)
-        hessian -= np.outer(spokes, spokes) * (group_of == group_of[:, None])
-        inverse, dual, correlations = damped_inverse(hessian), point.residual, point.correlations
+        bends = np.diag(stiffness) - np.outer(spokes, spokes) * (group_of == group_of[:, None])
+        inverse = self._invert_exactly(columns, curvature, bends)
+        dual, correlations = point.residual, point.correlations
         for _ in range(2):  # the second step mends the rounding of the first
             excess = correlations[columns] - gradient
-            step = inverse @ (excess - excess.clip(-noise[columns], noise[columns]))
+            step = inverse(excess - excess.clip(-noise[columns], noise[columns]))
             gradient += stiffness * step - spokes * np.bincount(group_of, spokes * step)[group_of]
             dual = dual - self._response(columns, curvature, step)
             correlations = design.correlate(dual)
@@ -84,10 +85,31 @@ class Projection:
             known = self._inverted = columns, curvature, self._invert(columns, curvature)
         return known[2]
 
+    def _invert_exactly(
+        self, columns: Indices, curvature: Floats, bends: Floats | float = 0.0
+    ) -> Callable[[Floats], Floats]:
+        """Give the product with the inverse of the loss's Hessian plus the penalty's `bends`.
+
+        Without an intercept, huge means would swamp the deviations in that matrix. So each column
+        first gives up its mean, by taking away a multiple of one pivot column.
+        """
+        moments = self.problem.design.moments_of(columns, curvature)
+        hessian, means = moments.gram(centred=True) + bends, moments.means
+        if self.problem.fit_intercept or not means.any():
+            return damped_inverse(hessian).dot
+        pivot = np.argmax(means**2 / (hessian.diagonal() + (CONSTANT * means) ** 2 + 1e-300))
+        basis = np.eye(means.size)
+        basis[pivot] = -means / means[pivot]
+        basis[pivot, pivot] = 1.0
+        hessian = basis.T @ hessian @ basis
+        hessian[pivot, pivot] += moments.weight * means[pivot] ** 2
+        inverse = damped_inverse(hessian)
+        return lambda slopes: basis @ (inverse @ (slopes @ basis))
+
     def _invert(self, columns: Indices, curvature: Floats) -> Callable[[Floats], Floats]:
         design, centred = self.problem.design, self.problem.fit_intercept
         if columns.size <= design.largest_gram:
-            return damped_inverse(design.gram(columns, curvature, centred)).dot
+            return self._invert_exactly(columns, curvature)
         from scipy.sparse.linalg import LinearOperator, cg
 
         def product(step: Floats) -> Floats:

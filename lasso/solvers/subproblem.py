@@ -109,7 +109,8 @@ class Subproblem:
         design, used = problem.design, (w != 0) | (anchor != 0)
         if not 0 < np.count_nonzero(used) <= design.largest_gram:
             return w
-        gram = Gram(design.gram(self.members[used], row_curvature, problem.fit_intercept))
+        moments = design.moments_of(self.members[used], row_curvature)
+        gram = Gram(moments.gram(problem.fit_intercept))
         penalty = penalty.restricted(used)
         exact = Quadratic(anchor[used], slopes[used], gram, gram.group_bounds(penalty), penalty)
         w[used] = minimise(exact, 0.0, np.ones(1), w[used], -1.0, _MOST_NEWTON_STEPS).coefs[0]

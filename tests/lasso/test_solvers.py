@@ -251,9 +251,9 @@ def test_a_gram_matrix_that_is_all_rounding_cannot_make_a_fit_run_off(shape):
 
 @pytest.mark.parametrize("split", ["rows", "columns"])
 @pytest.mark.parametrize("mean", [1e5, 1e6, 1e7])
-@pytest.mark.parametrize("seed", [0, 1])
-def test_huge_means_without_an_intercept_are_certified_truly(seed, mean, split):
-    X, y = problem(30, 12, seed=seed)
+@pytest.mark.parametrize(("shape", "seed"), [((30, 12), 3), ((30, 12), 4), ((20, 30), 0)])
+def test_huge_means_without_an_intercept_are_certified_truly(shape, seed, mean, split):
+    X, y = problem(*shape, seed=seed)
     model = lasso.Lasso(0.02, fit_intercept=False, split=split).fit(X + mean, y)
     assert exact_excess(model, X + mean, y) <= model.dual_gap_ + 1e-14 <= TOL
 
@@ -261,7 +261,13 @@ def test_huge_means_without_an_intercept_are_certified_truly(seed, mean, split):
 @pytest.mark.parametrize("penalty", PENALTIES)
 def test_huge_means_without_an_intercept_do_not_warn(penalty):
     X, y = problem(30, 12)
-    assert models(12, 0.02, fit_intercept=False)[penalty].fit(X + 1e6, y).dual_gap_ <= TOL
+    assert models(12, 0.02, fit_intercept=False)[penalty].fit(X + 1e7, y).dual_gap_ <= TOL
+
+
+@pytest.mark.parametrize("shape", [(40, 100), (2000, 50)])
+def test_huge_means_in_many_columns_do_not_warn(shape):
+    X, y = problem(*shape, seed=5)
+    assert lasso.Lasso(0.02, fit_intercept=False).fit(X + 1e7, y).dual_gap_ <= TOL
 
 
 @pytest.mark.parametrize("solver", ["shotgun", "nesterov"])

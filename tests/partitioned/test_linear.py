@@ -6,9 +6,13 @@ import dask.array as da
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 
 import lasso
+import skel
 from lasso.cli import main
+from lasso.designs import Design
+from tests.lasso import oracle
 
 CUTS = [0, 3, 200, 200, 450]
 FEATURES = ["x", "count", "town", "tone"]
@@ -86,6 +90,35 @@ def test_libsvm_files_stream(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("lasso.cli.scoring.PIECE_BYTES", 500)
     assert main(["predict", model, str(data)]) == 0
     assert capsys.readouterr().out == whole and whole.count("\n") == 301
+
+
+def test_a_wild_row_in_a_large_table_on_workers_warns(on_dask, monkeypatch):
+    """It blurs the Gram matrix, and only a small table's columns can come to the caller."""
+    X, y = oracle.problem(3000, 12)
+    X[5] = 3e6
+    best = oracle.objective_and_gap(lasso.Lasso(0.001, split="columns").fit(X, y), X, y)[0]
+
+    def excess(model):
+        return (oracle.objective_and_gap(model, X, y)[0] - best) / (y.var() / 2)
+
+    assert excess(lasso.Lasso(0.001).fit(da.from_array(X, (1000, -1)), y)) <= 1e-6
+    monkeypatch.setattr("lasso.designs.design._LARGE", X.size - 1)
+    with pytest.warns(ConvergenceWarning, match="did not converge"):
+        model = lasso.Lasso(0.001).fit(da.from_array(X, (1000, -1)), y)
+    assert max(excess(model), 1e-6) < model.dual_gap_
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_columns_that_stay_in_the_working_set_travel_once(form):
+    X, y = oracle.problem(40, 60, density=0.5)
+    X, random = X.toarray(), np.random.default_rng(0)
+    design = Design.of(da.from_array(X, (25, 16)).map_blocks(form))
+    first, second = random.permutation(40), 20 + random.permutation(40)
+    for columns, travels in (first, True), (second, True), (second[::3], False):
+        with skel.trace() as trace:
+            lines = design.columns(columns)[0]
+        np.testing.assert_allclose(lines.dots(y), y @ X[:, columns])
+        assert bool(trace.records) == travels
 
 
 def wide_problem(density, seed=0):

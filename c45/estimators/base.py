@@ -21,7 +21,7 @@ from c45.options import Options
 from c45.training.cases import AnyCases, prepare
 from c45.training.weighting import sorted_order
 from skel.mining.in_parts import each_class, part_by_part
-from skel.tables import Level, Schema, Table
+from skel.tables import Level, Schema
 from skel.tables.problems import collecting_warnings, warn
 from skel.tables.schema import default_names
 
@@ -59,18 +59,18 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, Generic[Fitted]):
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's class. Columns match by name; an unseen level counts as unknown."""
         with skel.limit(self.n_jobs):
-            return self._fitted().predict(self._encode(X))
+            return self._fitted().predict(X)
 
     @part_by_part(each_class)
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the probability of each of `classes_`, for each row."""
         with skel.limit(self.n_jobs):
-            return self._fitted().predict_proba(self._encode(X))
+            return self._fitted().predict_proba(X)
 
     def explain(self, X: Any) -> list[str]:
         """Return a line for each row, with its class and the path or the rule that gave it."""
         with skel.limit(self.n_jobs):
-            return self._fitted().explain(self._encode(X))
+            return self._fitted().explain(X)
 
     def count_unseen(self, X: Any) -> dict[str, dict[Level, int]]:
         """Count, by column and level, the rows of `X` with levels that training did not have."""
@@ -118,12 +118,10 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, Generic[Fitted]):
     def _schema(self) -> Schema:
         return self._fitted().schema
 
-    def _encode(self, X: Any) -> Table:
-        return self._fitted().encode(X, owner=type(self).__name__)
-
     def _adopt(self, model: Fitted) -> Self:
         names = [column.name for column in model.schema]
-        self.model_, self.classes_ = model, model.classes[sorted_order(model.target)]
+        self.model_ = dataclasses.replace(model, owner=type(self).__name__)
+        self.classes_ = self.model_.classes[sorted_order(model.target)]
         self.n_features_in_ = len(names)
         if names != default_names(len(names)):
             self.feature_names_in_ = np.array(names, dtype=object)

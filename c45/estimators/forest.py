@@ -41,7 +41,7 @@ class ForestClassifier(BaseClassifier[Fitted]):
         Where a value is unknown, the row takes the branch that most training cases took.
         """
         with skel.limit(self.n_jobs):
-            return self._fitted().apply(self._encode(X))
+            return self._fitted().apply(X)
 
     def to_sql(
         self,

@@ -86,7 +86,7 @@ class C45RulesClassifier(BaseClassifier[RulesModel]):
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Return the `number` of the rule that decides each row: from 1, or 0 for the default."""
         with skel.limit(self.n_jobs):
-            return self._fitted().apply(self._encode(X))
+            return self._fitted().apply(X)
 
     def to_sql(
         self,

@@ -42,6 +42,7 @@ class Model(ABC):
     target: Column
     options: Options
     notices: tuple[Notice, ...] = field(default=(), kw_only=True)  # on the training columns
+    owner: str = field(default="the model", kw_only=True)  # what error messages call it
 
     def __repr__(self) -> str:
         name, size = next(iter(self.sizes.items()))
@@ -118,9 +119,9 @@ class Model(ABC):
         """If costs decide the class, the first maximum of `probabilities @ merits` does."""
         return weighting.merits(self.options, self.target)
 
-    def encode(self, X: Any, owner: str = "the model") -> Table:
+    def encode(self, X: Any) -> Table:
         """Encode a table, and warn of levels that training did not have."""
-        return self._encoder.encode(X, owner)
+        return self._encoder.encode(X, self.owner)
 
     def probabilities(self, table: Table) -> NDArray[np.float64]:
         """Return the probabilities of encoded rows, in the order of `classes`."""

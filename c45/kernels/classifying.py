@@ -10,7 +10,7 @@ that is stored either by column or by row.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from c45.kernels import kernel, subkernel
 from c45.kernels.counts import TIE
 from c45.kernels.table import Entries, Floats, Ints, Records
 
-_MOST_IN_BATCH, _MOST_PARTS = 1 << 10, 1 << 20
+_MOST_IN_BATCH, _MOST_PARTS = 1 << 11, 1 << 20
 
 STEP = np.dtype(
     [
@@ -32,20 +32,29 @@ STEP = np.dtype(
 )
 # Most leaves vote for few of the classes, so only those are listed.
 VOTE = np.dtype([("amount", np.float64), ("label", np.uint32), ("is_last", np.bool_)], align=True)
-# A share of a row. The parts that go the same way form a chain, which ends at -1.
-PART = np.dtype([("share", np.float64), ("place", np.uint32), ("next", np.int32)])
-# A node that is yet to be visited, the parts that its parent shares out, and the first free part.
-VISIT = np.dtype([("node", np.uint32), ("shared", np.int32), ("free", np.int32)])
+# The parts from `start` to `stop` are bound for the siblings from `low` up to `high`.
+VISIT = np.dtype([(name, np.int64) for name in ("low", "high", "start", "stop")])
+_PLACE_BITS = 32
 
 
-# The size of a batch, its parts at every depth, and a chain and a visit for each node.
-Room = tuple[int, Records, Ints, Records]
+class Parts(NamedTuple):
+    """Shares of rows, on their way down a tree. They are stacked in the order of the `visits`.
 
+    A key packs a node and the place of a row. The node is the child that the last test chose or,
+    for an unknown value, that test, which comes before all its children.
+    """
 
-def make_room(n_nodes: int, depth: int, n_rows: int) -> Room:
-    batch = min(n_rows, _MOST_IN_BATCH, 1 + _MOST_PARTS // (depth + 1))
-    parts = np.empty(batch * (depth + 1), PART)
-    return batch, parts, np.empty(n_nodes, np.int32), np.empty(n_nodes, VISIT)
+    keys: Entries
+    shares: Floats
+    visits: Records
+    batch: int  # rows that go down together
+
+    @classmethod
+    def empty(cls, n_halvings: int, n_rows: int) -> Parts:
+        """Room for a tree in which no path halves a test's branches more often than this."""
+        batch = min(n_rows, _MOST_IN_BATCH, 1 + _MOST_PARTS // (n_halvings + 1))
+        size, visits = batch * (n_halvings + 1), np.empty(n_halvings + 2, VISIT)
+        return cls(np.empty(size, np.int64), np.empty(size), visits, batch)
 
 
 @subkernel
@@ -90,23 +99,24 @@ def add_votes(
     stride: int,
     rows: Entries,
     ends: Ints,
-    room: Room,
+    parts: Parts,
     totals: Floats,
 ) -> None:
     """Add to `totals[place]` the votes of the leaves that `rows[place]` reaches.
 
     Rows that did not end at a leaf go down again in batches, and visit each node together.
     """
-    n_shared = 0
+    keys, shares, n_shared = parts.keys, parts.shares, 0
     for place, row in enumerate(rows):
         end = steps[np.uint32(ends[row])]
         if end["n_branches"]:
-            _set_part(room[1][n_shared], 1.0, place, n_shared - 1)
+            keys[np.uint32(n_shared)], shares[np.uint32(n_shared)] = place, 1.0
             n_shared += 1
         else:
             _vote(votes, end["first"], 1.0, totals, place)
-        if n_shared == room[0] or (n_shared and place == len(rows) - 1):
-            _share_out(steps, links, votes, cells, starts, stride, rows, n_shared, room, totals)
+        if n_shared == parts.batch or (n_shared and place == len(rows) - 1):
+            _set_visit(parts.visits[0], 0, 1, 0, n_shared)
+            _share_out(steps, links, votes, cells, starts, stride, rows, parts, totals)
             n_shared = 0
 
 
@@ -119,54 +129,85 @@ def _share_out(
     starts: Entries,
     stride: int,
     rows: Entries,
-    n_rows: int,
-    room: Room,
+    parts: Parts,
     totals: Floats,
 ) -> None:
-    """Go depth first. A node gets its own chain of parts, and a share of its parent's unknowns."""
-    _, parts, chains, stack = room
-    chains[0], n_waiting = n_rows - 1, 1
-    stack[0]["node"], stack[0]["shared"], stack[0]["free"] = 0, -1, n_rows
+    """Go depth first, and halve a test's branches until one is left, so each split is in two."""
+    n_waiting = 1
     while n_waiting:
         n_waiting -= 1
-        visit = stack[n_waiting]
-        node, shared, free = visit["node"], visit["shared"], visit["free"]
-        step, own = steps[node], chains[node]
-        threshold, start, first = step["threshold"], starts[step["column"]], step["first"]
-        children = range(step["first_child"], step["first_child"] + step["n_branches"])
-        is_leaf = step["n_branches"] == 0
-        chains[node] = -1  # from here on, the parts that this test cannot answer
-        for child in children:
-            chains[child] = -1
-        for at, factor in ((own, 1.0), (shared, step["share"])):
-            while at >= 0:
-                part = parts[np.uint32(at)]
-                share, place, at = factor * part["share"], part["place"], part["next"]
-                if is_leaf:
-                    _vote(votes, first, share, totals, place)
-                    continue
-                value = cells[np.uint64(start + rows[place] * stride)]
-                link = _follow(links, first, threshold, value)
-                taken = np.uint32(max(link, ~link))
-                _set_part(parts[np.uint32(free)], share, place, chains[taken])
-                chains[taken], free = free, free + 1
-        for child in children:
-            visit, shared = stack[n_waiting], chains[node] if steps[child]["share"] > 0 else -1
-            visit["node"], visit["shared"], visit["free"] = child, shared, free
-            n_waiting += max(chains[child], shared) >= 0
+        visit = parts.visits[n_waiting]
+        low, high, start, stop = visit["low"], visit["high"], visit["start"], visit["stop"]
+        if high - low == 1:  # they have arrived at a node
+            step, keys, shares = steps[low], parts.keys[start:stop], parts.shares[start:stop]
+            share, first, threshold = step["share"], step["first"], step["threshold"]
+            for i in range(len(keys)):
+                shares[i] *= share if keys[i] < low << _PLACE_BITS else 1.0
+            if step["n_branches"] == 0:
+                for i in range(len(keys)):
+                    _vote(votes, first, shares[i], totals, keys[i])
+                continue
+            column = cells[starts[step["column"]] :]
+            for i in range(len(keys)):
+                place = np.uint32(keys[i])
+                link = _follow(links, first, threshold, column[np.uint64(rows[place] * stride)])
+                keys[i] = max(link, ~link) << _PLACE_BITS | place
+            low, high = step["first_child"], step["first_child"] + step["n_branches"]
+        middle = (low + high + 1) // 2
+        left, right = _halve(steps, low, middle, high, parts, start, stop)
+        _set_visit(parts.visits[n_waiting], low, middle, start, left)
+        n_waiting += left > start
+        _set_visit(parts.visits[n_waiting], middle, high, stop, right)
+        n_waiting += right > stop
 
 
 @subkernel
-def _set_part(part: Any, share: float, place: int, following: int) -> None:
-    part["share"], part["place"], part["next"] = share, place, following
+def _set_visit(visit: Any, low: int, high: int, start: int, stop: int) -> None:
+    visit["low"], visit["high"], visit["start"], visit["stop"] = low, high, start, stop
 
 
 @subkernel
-def _vote(votes: Records, at: int, share: float, totals: Floats, place: int) -> None:
+def _halve(
+    steps: Records, low: int, middle: int, high: int, parts: Parts, start: int, stop: int
+) -> tuple[int, int]:
+    """Keep the parts for the siblings before `middle`, stack the others, and say where each end.
+
+    Keys under `low` are unknowns, which go to each side that had training cases. A part is
+    written to both sides, and they advance only if it belongs there: nothing branches.
+    """
+    left_from = (0 if _has_cases(steps[low:middle]) else low) << _PLACE_BITS
+    right_to = (low if _has_cases(steps[middle:high]) else 0) << _PLACE_BITS
+    keys, shares, boundary = parts.keys, parts.shares, middle << _PLACE_BITS
+    left, right = start, stop
+    for at in range(start, stop):
+        key, share = keys[np.uint64(at)], shares[np.uint64(at)]
+        keys[np.uint64(left)], shares[np.uint64(left)] = key, share
+        keys[np.uint64(right)], shares[np.uint64(right)] = key, share
+        left += _within(key, left_from, boundary)
+        right += not _within(key, right_to, boundary)
+    return left, right
+
+
+@subkernel
+def _has_cases(steps: Records) -> bool:
+    at = 0
+    while at < len(steps) and steps[at]["share"] == 0:
+        at += 1
+    return at < len(steps)
+
+
+@subkernel
+def _within(key: int, low: int, high: int) -> Any:
+    return np.uint64(key - low) < np.uint64(high - low)
+
+
+@subkernel
+def _vote(votes: Records, at: int, share: float, totals: Floats, key: int) -> None:
+    """Add a share of a leaf's votes to the row whose place is in the low bits of `key`."""
     done = False
     while not done:
         vote = votes[np.uint32(at)]
-        totals[np.uint32(place), vote["label"]] += share * vote["amount"]
+        totals[np.uint32(key), vote["label"]] += share * vote["amount"]
         at, done = at + 1, vote["is_last"]
 
 

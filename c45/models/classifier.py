@@ -25,7 +25,7 @@ class _Voter(NamedTuple):
     links: Ints
     votes: Records
     labels: Ints  # the class that each leaf favours; _UNDECIDED at a test
-    depth: int
+    n_halvings: int  # no path halves a test's branches more often
 
     def descend(self, block: Block, span: slice) -> Ints:
         n_rows = span.stop - span.start
@@ -35,8 +35,8 @@ class _Voter(NamedTuple):
 
     def add_votes(self, block: Block, rows: NDArray[np.intp], ends: Ints, totals: Floats) -> None:
         steps, links, votes = map(read_only, self[:3])
-        room = classifying.make_room(len(steps), self.depth, len(rows))
-        classifying.add_votes(steps, links, votes, *block, rows, ends, room, totals)
+        parts = classifying.Parts.empty(self.n_halvings, len(rows))
+        classifying.add_votes(steps, links, votes, *block, rows, ends, parts, totals)
 
 
 class Classifier(NamedTuple):
@@ -165,7 +165,8 @@ def _lay_out(
     unanswered = test if sharing else heaviest_children(tree)[test]
     node = np.where(branch == NO_BRANCH, unanswered, tree.first_child[test] + branch)
     links = np.where((tree.n_branches[node] == 0) | (node == test), ~node, node)
-    return _Voter(steps, links.astype(np.int32), listed, labels, depth_of(tree))
+    n_halvings = depth_of(tree) * max(int(tree.n_branches.max()) - 1, 1).bit_length()
+    return _Voter(steps, links.astype(np.int32), listed, labels, n_halvings)
 
 
 def _list_votes(

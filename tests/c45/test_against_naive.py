@@ -135,6 +135,19 @@ def test_trees_and_probabilities(seed, tmp_path):
         assert model.predict(X).tolist() == [naive.first_maximum(p) for p in expected]
 
 
+def test_many_rows_are_shared_among_the_branches_of_wide_tests():
+    rng, n_levels = random.Random(0), [37, 6, None, None]
+    draws = [lambda: rng.randrange(5, 30), lambda: rng.randrange(6), rng.random, rng.random]
+    rows = [tuple(None if rng.random() < 0.2 else draw() for draw in draws) for _ in range(200)]
+    oracle = naive.C45([(row, rng.randrange(3), 1) for row in rows], n_levels, 3, prune=False)
+    model, tree = fit_fast(oracle, {}), oracle.fit()
+    assert model.model_.tree.n_branches.max() == 37
+    rows += [(level, *row[1:]) for level, row in zip(range(37), rows, strict=False)]
+    expected = [naive.classify(tree, row) for row in rows]
+    found = model.predict_proba(as_frame(rows * 40, n_levels))  # in several batches
+    np.testing.assert_allclose(found, expected * 40, rtol=0, atol=1e-9)
+
+
 def test_the_random_tables_reach_every_kind_of_node():
     seen = Counter()
     for seed in range(100):

@@ -64,7 +64,10 @@ class Draft(NamedTuple):
     def subtree(self, root: int = 0) -> Draft:
         """A copy of the nodes under `root`, breadth first, with none spare."""
         target = Draft.empty(len(self.nodes), self.counts.shape[1], len(self.groups))
-        return target.head(*_copy_subtree(self, root, target))
+        n_nodes, n_groups = _copy_subtree(self, root, target)
+        for array, size in zip(target, (n_nodes, n_nodes, n_groups), strict=True):
+            array.resize((size, *array.shape[1:]), refcheck=False)  # a view would hold the rest
+        return target
 
 
 def with_room(array: Records, size: int) -> Records:

@@ -25,8 +25,9 @@ _LEAST_CASES = 1 << 15
 
 
 class _Subtree(NamedTuple):
-    place: int  # in the parent's draft
-    tree: Draft
+    tree: Draft  # the whole, which all tasks share and none changes
+    root: int
+    branch: int  # of its parent's test
     cases: Cases
     depth: int
 
@@ -37,7 +38,7 @@ def prune(tree: Draft, cases: Cases, table: skel.Shared[Table]) -> Draft:
     if tree.nodes[0]["pruned"]:
         return tree.subtree()
     whole = max(cases.size // _MOST_PARTS, _LEAST_CASES)
-    root = _Subtree(0, tree.subtree(), cases, 0)
+    root = _Subtree(tree, 0, 0, cases, 0)
     if cases.size <= whole:
         return _prune(root, [], table)[1]
     program = skel.divide_and_conquer(
@@ -60,26 +61,25 @@ def prune_afresh(tree: Draft, cases: Cases, counts: Floats, table: skel.Shared[T
     if root["column"] == LEAF:
         pruning.prune_by_counts(tree, table.value.rules)
         return tree
-    return _prune(_Subtree(0, tree, cases, 0), [], table)[1]
+    return _prune(_Subtree(tree, 0, 0, cases, 0), [], table)[1]
 
 
 def _divide(parent: _Subtree, shared: skel.Shared[Table]) -> list[_Subtree]:
     """The branches that are worth a task of their own."""
     tree, cases, table = parent.tree, parent.cases, shared.value
-    root, routes = tree.nodes[0], Routes.for_cases(table, cases.size)
+    root, routes = tree.nodes[parent.root], Routes.for_cases(table, cases.size)
     n_cases = route(table, root, tree.groups, cases.lists[0], cases.weights, routes)
     if is_wide(table, cases.size, n_cases):
         return []
     children = cases.split(int(root["n_branches"]), routes, n_cases)
-    nodes = tree.nodes[1 : 1 + root["n_branches"]]
+    first = int(root["first_child"])
+    nodes = tree.nodes[first : first + root["n_branches"]]
+    large = ~nodes["pruned"] & (nodes["size"] >= _LEAST_CASES // 8)
     return [
         _Subtree(
-            int(branch) + 1,
-            tree.subtree(int(branch) + 1),
-            children.part(routes.starts[branch], routes.sizes[branch]),
-            parent.depth + 1,
+            tree, first + b, b, children.part(routes.starts[b], routes.sizes[b]), parent.depth + 1
         )
-        for branch in np.flatnonzero(~nodes["pruned"] & (nodes["size"] >= _LEAST_CASES // 8))
+        for b in np.flatnonzero(large).tolist()
     ]
 
 
@@ -90,17 +90,27 @@ def _prune(
     cases, table = subtree.cases, shared.value
     routes, room = Routes.for_cases(table, cases.size), (3 if table.complete else 12) * cases.size
     while True:
-        grafter = Grafter(subtree.tree)
-        for place, branch in branches:
-            grafter.graft(branch, place)
-        tree = grafter.tree
+        tree = _with_branches(subtree, branches)
         entries, weights = np.empty(room, np.int64), np.empty(room * cases.need_weights(table))
         entries[: cases.size], weights[: len(cases.weights)] = cases.lists[0], cases.weights
         stack = np.empty(len(tree.nodes) + 1, pruning.VISIT)
         stack[0] = (0, 0, cases.size, cases.size, -1, 0, 0, 1.0, len(cases.weights) > 0, False)
         if pruning.prune(table, tree, entries, weights, stack, routes):
-            return subtree.place, tree.subtree()
+            return subtree.branch, tree.subtree()
         room *= 4
+
+
+def _with_branches(subtree: _Subtree, branches: list[tuple[int, Draft]]) -> Draft:
+    """A copy of a subtree, with these branches in place of its own."""
+    tree = subtree.tree.subtree(subtree.root)
+    if not branches:
+        return tree
+    tree.nodes["column"][[1 + branch for branch, _ in branches]] = LEAF
+    tree = tree.subtree()
+    grafter = Grafter(tree)
+    for branch, piece in branches:
+        grafter.graft(piece, 1 + branch)
+    return grafter.tree
 
 
 def trim_groups(tree: Draft) -> Draft:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,6 +63,19 @@ class Histogram(NamedTuple):
         )
 
 
+class Pairing(NamedTuple):
+    """What `c45.kernels.scoring.pairs` keeps for each block."""
+
+    ceilings: Records
+    first_shares: Floats  # the first class's share of its weight
+    floors: Floats
+    most_scanned: int
+
+    @classmethod
+    def empty(cls, size: int) -> Pairing:
+        return cls(np.empty(size, CEILING), np.empty(size), np.empty(size), _MOST_LEVELS_TO_SCAN)
+
+
 class Blocks(NamedTuple):
     """Class counts for parts of a list: stretches of a number's, or levels of a category's."""
 
@@ -72,8 +85,7 @@ class Blocks(NamedTuple):
     weight_bits: Floats  # w log w, for each block's weight
     levels: Ints  # (2, blocks)
     spare: Floats  # (2, classes)
-    ceilings: Records | None  # for value groups; None spares numba from compiling their search
-    most_scanned: int
+    pairing: Any  # a Pairing, or None to spare numba from compiling the search for value groups
 
     @classmethod
     def for_cases(cls, table: Table, n_cases: int) -> Blocks:
@@ -85,8 +97,7 @@ class Blocks(NamedTuple):
             np.empty(size),
             np.empty((2, size), np.int32),
             np.empty((2, table.n_classes)),
-            np.empty(size, CEILING) if table.columns["first_level"][-1] else None,
-            _MOST_LEVELS_TO_SCAN,
+            Pairing.empty(size) if table.columns["first_level"][-1] else None,
         )
 
 

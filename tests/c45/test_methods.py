@@ -338,7 +338,7 @@ def test_a_table_in_parts_heeds_ids_and_class_weights(tmp_path):
     assert_close(in_parts.to_dict(), C45Classifier(**settings).fit(X, y).to_dict())
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(48))
 def test_ceilings_find_the_groups_that_trying_every_pair_does(seed, monkeypatch):
     random = np.random.default_rng(seed)
     n_rows, n_classes = random.choice([300, 1500]), random.choice([2, 2, 4, 15])
@@ -349,7 +349,7 @@ def test_ceilings_find_the_groups_that_trying_every_pair_does(seed, monkeypatch)
     X = pd.DataFrame({"level": pd.Categorical(levels, range(120))})
     X[random.random(n_rows) < 0.05 * (seed % 2)] = np.nan
     weights = random.uniform(0.2, 2, n_rows) if seed % 3 == 0 else None
-    criterion = "gain" if seed % 4 == 0 else "gain_ratio"
+    criterion = "gain" if seed % 4 == 0 or seed >= 24 else "gain_ratio"
     model = C45Classifier(random.choice([2, 25]), subsets=True, criterion=criterion, prune=False)
     quick = model.fit(X, y, weights).to_dict()
     monkeypatch.setattr(workspace, "_MOST_LEVELS_TO_SCAN", 120)

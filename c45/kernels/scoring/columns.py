@@ -77,7 +77,7 @@ def score_columns(
         unknown = max(weight - known_weight, 0.0) if len(known) < len(entries) else 0.0
         if column["test"] == GROUPS:
             n_levels, groups = column["n_values"], scores.groups[column["first_level"] :]
-            score_groups(blocks, blocks.ceilings, size, n_levels, unknown, rules, score, groups)
+            score_groups(blocks, blocks.pairing, size, n_levels, unknown, rules, score, groups)
         elif column["test"] == NUMBER:
             if known_weight < 2 * rules.min_cases - TIE:
                 continue

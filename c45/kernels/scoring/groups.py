@@ -11,9 +11,9 @@ from typing import Any
 from c45.kernels import subkernel
 from c45.kernels.counts import EPSILON, TIE, add, copy, total
 from c45.kernels.scoring.levels import measure_block, score_blocks
-from c45.kernels.scoring.pairs import choose_pair, worth_of
-from c45.kernels.table import Ints, Records, Rules
-from c45.kernels.workspace import UNUSABLE, Blocks
+from c45.kernels.scoring.pairs import Choice, choose_pair, worth_of
+from c45.kernels.table import Ints, Rules
+from c45.kernels.workspace import UNUSABLE, Blocks, Pairing
 
 _LIGHTEST_BLOCK = 0.5
 _TRACE = 0.1  # this much of other classes leaves a block pure
@@ -22,7 +22,7 @@ _TRACE = 0.1  # this much of other classes leaves a block pure
 @subkernel
 def score_groups(
     blocks: Blocks,
-    ceilings: Records | None,
+    pairing: Pairing | None,
     n_present: int,
     n_levels: int,
     unknown: float,
@@ -31,7 +31,7 @@ def score_groups(
     groups: Ints,
 ) -> None:
     """Merge the blocks and score the result. `groups` gets each level's branch."""
-    if ceilings is None:  # no column has groups, and numba drops what follows
+    if pairing is None:  # no column has groups, and numba drops what follows
         return
     if total(blocks.spare[0]) < EPSILON:
         return
@@ -47,14 +47,12 @@ def score_groups(
 
     least_gain = max(score["gain"], -EPSILON) / 2
     worth = worth_of(score["gain"], score["split_info"], rules)
-    pair, n_unpaired = (-1, -1), n_blocks
+    pair, n_unpaired = Choice(-1, -1, n_blocks), n_blocks
     while n_blocks > 2:
-        pair, worth = choose_pair(
-            blocks, ceilings, n_blocks, pair, unknown, least_gain, worth, rules
-        )
-        if pair[0] < 0:
+        pair, worth = choose_pair(blocks, n_blocks, pair, unknown, least_gain, worth, rules)
+        if pair.i < 0:
             break
-        n_blocks = _merge(blocks, n_blocks, pair[0], pair[1])
+        n_blocks = _merge(blocks, n_blocks, pair.i, pair.j)
     if n_blocks < n_unpaired:
         score_blocks(blocks, n_blocks, unknown, 1.0, score)
     if worth_of(score["gain"], score["split_info"], rules) <= TIE:

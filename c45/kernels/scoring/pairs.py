@@ -7,6 +7,9 @@ and moves another, which is all that the ceilings must allow for, so few pairs n
 A merger that loses `loss` bits of gain and `shrink` bits of split information is worth at least v
 when `v * shrink - loss`, its surplus at v, reaches `v * split_bits - gain_bits`. A ceiling is the
 greatest surplus at one v, and the steepest slope at which a surplus can rise with v.
+
+By gain alone, the best pair is the one that loses least. A *floor* under each pair's loss takes no
+logarithm and is found for many pairs at once, which leaves very few to be tried.
 """
 
 from __future__ import annotations
@@ -18,12 +21,20 @@ import numpy as np
 
 from c45.kernels import inlined, subkernel
 from c45.kernels.counts import EPSILON, TIE, first_maximum, information, total, xlogx
-from c45.kernels.table import Records, Rules
+from c45.kernels.table import Floats, Rules
 from c45.kernels.workspace import Blocks
 
 _LEAST_IMPROVEMENT = 1e-5
-_PINSKER = 2 / math.log(2)
+_HALF_LOG2_E = 0.5 / math.log(2)
 _DRIFT = 16 * TIE  # how far a chain of ties may lead down before every pair must be tried
+
+
+class Choice(NamedTuple):
+    """Block i is to absorb block j, unless i is -1."""
+
+    i: int
+    j: int
+    n_unseen: int  # the blocks before this one have no ceilings yet
 
 
 class _Search(NamedTuple):
@@ -37,6 +48,7 @@ class _Search(NamedTuple):
     barred: int  # the block that takes no part, or -1
     least_gain: float
     must_merge: bool
+    by_loss: bool  # whether floors can rule pairs out
 
 
 @subkernel
@@ -49,32 +61,32 @@ def worth_of(gain: float, split_info: float, rules: Rules) -> float:
 @subkernel
 def choose_pair(
     blocks: Blocks,
-    ceilings: Records,
     n_blocks: int,
-    previous: tuple[int, int],
+    previous: Choice,
     unknown: float,
     least_gain: float,
     worth: float,
     rules: Rules,
-) -> tuple[tuple[int, int], float]:
-    """The next two blocks to merge and their worth. (-1, -1) is no pair, as `previous` too."""
+) -> tuple[Choice, float]:
+    """The next two blocks to merge, and their worth."""
     search = _survey(blocks, n_blocks, unknown, least_gain, rules)
     needed, sure = 0.0 if search.must_merge else worth + _LEAST_IMPROVEMENT, False
-    i, j, best = -1, -1, 0.0
-    if n_blocks > blocks.most_scanned:
-        least = max(needed - TIE, _allow_for(previous, blocks, ceilings, search, rules) - TIE / 4)
-        first, top = _best_row(blocks, ceilings, least, search, rules)
+    i, j, best, n_unseen = -1, -1, 0.0, previous.n_unseen
+    if n_blocks > blocks.pairing.most_scanned:
+        least = max(needed - TIE, _allow_for(previous, blocks, search, rules) - TIE / 4)
+        first, top, last_seen = _best_row(blocks, least, search, rules)
+        n_unseen = min(n_unseen, last_seen)
         if first < 0 and _DRIFT < least < needed:
-            return (-1, -1), worth
+            return Choice(-1, -1, 0), worth
         if first >= 0 and top > _DRIFT and search.n_whole > 2:
             # A scan takes the best pair whatever came before it, so it can start there. After
             # that, only a tie can replace it, unless it has too little gain and others need not.
-            i, j, best, gain = _scan(blocks, ceilings, first, top - _DRIFT, search, rules)
+            i, j, best, gain = _scan(blocks, first, top - _DRIFT, search, rules)
             none_has_enough = search.gain_bits / search.weight < least_gain - 2 * TIE
             sure = best >= top - _DRIFT + TIE and (gain >= least_gain - TIE or none_has_enough)
     if not sure:
-        i, j, best, _ = _scan(blocks, ceilings, 0, -math.inf, search, rules)
-    return (i, j) if search.must_merge or best >= needed else (-1, -1), best
+        i, j, best, _ = _scan(blocks, 0, -math.inf, search, rules)
+    return Choice(i if search.must_merge or best >= needed else -1, j, n_unseen), best
 
 
 @subkernel
@@ -97,6 +109,7 @@ def _survey(
         first_maximum(weights, 0) if n_heavy < 3 else -1,
         least_gain,
         not rules.gain_ratio or n_heavy < 2,
+        not rules.gain_ratio and n_heavy >= 3,
     )
 
 
@@ -113,18 +126,24 @@ def _merger(blocks: Blocks, i: int, j: int) -> tuple[float, float]:
 
 @subkernel
 def _scan(
-    blocks: Blocks, ceilings: Records, first: int, least: float, search: _Search, rules: Rules
+    blocks: Blocks, first: int, least: float, search: _Search, rules: Rules
 ) -> tuple[int, int, float, float]:
     """C4.5's choice among the pairs (i, j) with i from `first` on, and its worth and gain.
 
-    An i whose ceiling is under `least` is passed over.
+    Pairs that ceilings or floors show to be worth under `least` are passed over.
     """
+    ceilings, floors = blocks.pairing.ceilings, blocks.pairing.floors
+    by_loss, most_lost = search.by_loss and least > 0, search.gain_bits - least * search.weight
     best_i = best_j = -1
     best_worth, best_gain = 0.0, -EPSILON
     for i in range(first, search.n_blocks):
         if i == search.barred or (least > 0 and not _may_reach(ceilings[i], least, search, rules)):
             continue
+        if by_loss:
+            _find_floors(blocks, i, i + 1, search.n_blocks)
         for j in range(i + 1, search.n_blocks):
+            if by_loss and floors[np.uint64(j)] > most_lost:
+                continue
             loss, shrink = _merger(blocks, i, j)
             gain = (search.gain_bits - loss) / search.weight
             if search.n_whole - (blocks.weights[i] >= 1 - TIE) - (blocks.weights[j] >= 1 - TIE) < 1:
@@ -140,54 +159,83 @@ def _scan(
 
 
 @subkernel
-def _allow_for(
-    merged: tuple[int, int], blocks: Blocks, ceilings: Records, search: _Search, rules: Rules
-) -> float:
+def _allow_for(merged: Choice, blocks: Blocks, search: _Search, rules: Rules) -> float:
     """Make the ceilings true after a merger. Return a worth that some pair has, or 0."""
-    i, j = merged
-    for b in range(search.n_blocks if i < 0 else 0):
-        _forget(ceilings[b])
-    if i >= 0:
-        _forget(ceilings[i])
-        _forget(ceilings[j])
-    best = 0.0
-    for b in range(i):
-        best = max(best, _cover(blocks, ceilings[b], b, i, search, rules))
+    (i, j, n_unseen), best = merged, 0.0
+    if i < 0:
+        for b in range(search.n_blocks):
+            _forget(blocks, b)
+        return best
+    _forget(blocks, i)
+    _forget(blocks, j)
+    if search.by_loss:
+        _find_floors(blocks, i, n_unseen, i)
+    for b in range(n_unseen, i):
+        ceiling, floor = blocks.pairing.ceilings[np.uint64(b)], blocks.pairing.floors[np.uint64(b)]
+        if not (search.by_loss and floor > -ceiling["surplus"]):
+            best = max(best, _cover(blocks, ceiling, b, i, search, rules))
     return best
 
 
-@subkernel
-def _forget(ceiling: Any) -> None:
+@inlined
+def _forget(blocks: Blocks, b: int) -> None:
+    """Start afresh with a block that has changed."""
+    ceiling = blocks.pairing.ceilings[b]
     ceiling["worth"], ceiling["surplus"], ceiling["slope"] = 0.0, math.inf, 0.0
+    blocks.pairing.first_shares[b] = blocks.counts[b, 0] / blocks.weights[b]
 
 
 @subkernel
 def _best_row(
-    blocks: Blocks, ceilings: Records, least: float, search: _Search, rules: Rules
-) -> tuple[int, float]:
-    """The first block and worth of the best pair, to a part of a tie; -1 if it is under `least`."""
+    blocks: Blocks, least: float, search: _Search, rules: Rules
+) -> tuple[int, float, int]:
+    """The first block and worth of the best pair, to a part of a tie; -1 if it is under `least`.
+
+    The search goes backwards, and also gives the block that it ended at.
+    """
     first, top = -1, least
     for i in range(search.n_blocks - 2, -1, -1):
-        ceiling = ceilings[i]
+        ceiling = blocks.pairing.ceilings[np.uint64(i)]
         if _may_reach(ceiling, least, search, rules):
             ceiling["worth"] = least if rules.gain_ratio else 0.0
-            ceiling["surplus"], ceiling["slope"], best = -math.inf, 0.0, -math.inf
-            for j in range(i + 1, search.n_blocks):
-                best = max(best, _cover(blocks, ceiling, i, j, search, rules))
+            best = _renew(blocks, ceiling, i, search, rules)
             if best >= least:
                 first, top, least = i, best, best + TIE / 4
-    return first, top
+                if not rules.gain_ratio and least * search.weight > search.gain_bits:
+                    return first, top, i  # no pair can lose less than nothing
+    return first, top, 0
+
+
+@inlined
+def _renew(blocks: Blocks, ceiling: Any, i: int, search: _Search, rules: Rules) -> float:
+    """Bring block i's ceiling down to its present pairs, and return the worth of the best."""
+    ceiling["surplus"], ceiling["slope"], best, most_lost = -math.inf, 0.0, -math.inf, math.inf
+    floors = blocks.pairing.floors
+    if search.by_loss:  # the pair with the lowest floor is nearly always the best
+        _find_floors(blocks, i, i + 1, search.n_blocks)
+        likely = i + 1 + _first_minimum(floors[i + 1 : search.n_blocks])
+        most_lost = _merger(blocks, i, likely)[0] + TIE * search.weight
+    for j in range(i + 1, search.n_blocks):
+        if not (search.by_loss and floors[np.uint64(j)] > most_lost):
+            best = max(best, _cover(blocks, ceiling, i, j, search, rules))
+    return best
+
+
+@subkernel
+def _first_minimum(floors: Floats) -> int:
+    bits = floors.view(np.int64)  # in the same order, as none is negative, and quicker to compare
+    least = bits[0]
+    for k in range(len(bits)):
+        least = min(least, bits[k])
+    k = 0
+    while bits[np.uint64(k)] != least:
+        k += 1
+    return k
 
 
 @inlined
 def _cover(blocks: Blocks, ceiling: Any, i: int, j: int, search: _Search, rules: Rules) -> float:
     """Raise block i's ceiling to cover its pair with j. Return the pair's worth, if it may lead."""
-    if (
-        not rules.gain_ratio
-        and search.barred < 0
-        and _loses_over(-ceiling["surplus"], blocks, i, j)
-    ):
-        return -math.inf
     loss, shrink = _merger(blocks, i, j)
     ceiling["surplus"] = max(ceiling["surplus"], ceiling["worth"] * shrink - loss)
     ceiling["slope"] = max(ceiling["slope"], shrink)
@@ -197,13 +245,21 @@ def _cover(blocks: Blocks, ceiling: Any, i: int, j: int, search: _Search, rules:
     return (search.gain_bits - loss) / divisor
 
 
-@inlined
-def _loses_over(bits: float, blocks: Blocks, i: int, j: int) -> bool:
-    """Whether Pinsker's inequality, which takes no logarithm, shows that a merger loses more."""
-    a, b = np.uint64(i), np.uint64(j)
-    first, second = blocks.weights[a], blocks.weights[b]
-    apart = blocks.counts[a, 0] * second - blocks.counts[b, 0] * first
-    return bool(_PINSKER * apart * apart > bits * first * second * (first + second))
+@subkernel
+def _find_floors(blocks: Blocks, i: int, start: int, stop: int) -> None:
+    """Bound from below the bits that block i would lose with each block from `start` to `stop`.
+
+    Only the share p of the first class is looked at. Entropy curves by 1 / p(1 - p), and so
+    least at the p between the two blocks' own that is nearest to a half.
+    """
+    weights, shares = blocks.weights[start:stop], blocks.pairing.first_shares[start:stop]
+    weight, share = blocks.weights[i], blocks.pairing.first_shares[i]
+    floors = blocks.pairing.floors[start:stop]
+    low, high = min(share, 0.5), max(share, 0.5)
+    for b in range(len(floors)):
+        p, apart = min(max(shares[b], low), high), shares[b] - share
+        spread = (p * (1 - p) + TIE) * (weight + weights[b])
+        floors[b] = _HALF_LOG2_E * weight * weights[b] * (apart * apart) / spread
 
 
 @subkernel

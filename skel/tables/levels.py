@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -16,7 +18,7 @@ from skel.tables.schema import Level
 
 MISSING = -1
 ALWAYS_MISSING = ("", "?")  # in a file
-_FEW_LEVELS = 100  # which Python sorts in less time than a call to Arrow takes
+FEW_LEVELS = 100  # which Python sorts in less time than a call to Arrow takes
 _SAMPLE = 1024
 _SOME_ROWS = 1 << 16
 _TRUTH = {"true": True, "false": False}
@@ -63,8 +65,12 @@ def number_or_nan(level: Level) -> float:
 
 def numeric_marks(missing: Sequence[str]) -> list[float]:
     """Give the marks for an unknown value that are numbers."""
-    marks = [number_or_nan(text) for text in missing if text not in ALWAYS_MISSING]
-    return [mark for mark in marks if not math.isnan(mark)]
+    return list(_numeric_marks(tuple(missing)))
+
+
+@functools.lru_cache(maxsize=16)
+def _numeric_marks(missing: tuple[str, ...]) -> list[float]:
+    return [mark for mark in map(number_or_nan, missing) if not math.isnan(mark)]
 
 
 def without_marks(numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]:
@@ -77,12 +83,22 @@ def recode(codes: NDArray[Any], new_codes: Any, n_levels: int) -> NDArray[Any]:
     """Replace each code `c` with `new_codes[c]`, in the narrowest type. MISSING stays."""
     lookup = np.empty(len(new_codes) + 1, np.min_scalar_type(-n_levels - 1))
     lookup[:-1], lookup[-1] = new_codes, MISSING
-    return lookup.take(codes)
+    recoded = np.empty(len(codes), lookup.dtype)
+    for start in range(0, len(codes), _SOME_ROWS):  # numpy widens the codes, so few at a time
+        rows = slice(start, start + _SOME_ROWS)
+        recoded[rows] = lookup.take(codes[rows])
+    return recoded
+
+
+def one_chunk(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(column, pa.Array):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def from_dictionary(column: pa.ChunkedArray) -> tuple[NDArray[Any], pa.Array]:
     """Return the codes and the dictionary of a dictionary-encoded Arrow column."""
-    whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    whole = one_chunk(column)
     indices = whole.indices
     if not pa.types.is_signed_integer(indices.type):
         indices = indices.cast(pa.int32())
@@ -94,7 +110,7 @@ def from_dictionary(column: pa.ChunkedArray) -> tuple[NDArray[Any], pa.Array]:
 def distinct_texts(column: pa.ChunkedArray) -> tuple[NDArray[Any], pa.Array]:
     """Give codes into the texts of a column. Those of a dictionary that no row has are null."""
     codes, texts = from_dictionary(column.dictionary_encode())
-    if pa.types.is_dictionary(column.type):
+    if isinstance(column.type, pa.DictionaryType):
         is_used = np.zeros(len(texts) + 1, bool)
         for some in (codes[:_SOME_ROWS], codes[_SOME_ROWS:]):  # the first mostly have them all
             if not is_used[:-1].all():
@@ -103,23 +119,36 @@ def distinct_texts(column: pa.ChunkedArray) -> tuple[NDArray[Any], pa.Array]:
     return codes, texts
 
 
-def in_sorted_order(codes: NDArray[Any], texts: pa.Array) -> tuple[NDArray[Any], pa.Array]:
-    """Recode by the sorted, distinct `texts`, and give those. A null text is MISSING."""
+def in_sorted_order(
+    columns: Sequence[NDArray[Any]], texts: pa.Array, sizes: Sequence[int]
+) -> list[tuple[NDArray[Any], pa.Array]]:
+    """Recode each column by its sorted, distinct texts, and give those. A null text is MISSING.
+
+    `texts` holds those of all the columns, end to end, and `sizes` counts them by column.
+    """
     ranks = pc.rank(texts, tiebreaker="dense").to_numpy().view(np.int64) - 1
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    is_null = texts.is_null().to_numpy(False)
+    owners[is_null] = len(sizes)  # nulls rank last
+    if len(sizes) > 1:
+        ranks = np.unique(owners * len(texts) + ranks, return_inverse=True)[1]
     examples = np.empty(ranks.max(initial=-1) + 1, np.intp)
     examples[ranks] = np.arange(len(ranks))
-    if texts.null_count:  # nulls rank last
-        examples = examples[:-1]
-        ranks[ranks == len(examples)] = MISSING
-    return recode(codes, ranks, len(examples)), texts.take(examples)
+    levels, bounds = texts.take(examples), owners[examples].searchsorted(np.arange(len(sizes) + 1))
+    new_codes = np.split(np.where(is_null, MISSING, ranks - bounds[owners]), np.cumsum(sizes)[:-1])
+    spans = itertools.pairwise(bounds.tolist())
+    return [
+        (recode(codes, new, stop - start), levels.slice(start, stop - start))
+        for codes, new, (start, stop) in zip(columns, new_codes, spans, strict=True)
+    ]
 
 
 def code_text(column: pa.ChunkedArray) -> Coded:
     """Code Arrow text by its sorted levels."""
     codes, texts = distinct_texts(column)
-    if len(texts) <= _FEW_LEVELS and not texts.null_count:
+    if len(texts) <= FEW_LEVELS and not texts.null_count:
         return _by_sorted_levels(codes, texts.to_pylist())
-    codes, levels = in_sorted_order(codes, texts)
+    [(codes, levels)] = in_sorted_order([codes], texts, [len(texts)])
     return Coded(codes, tuple(levels.to_pylist()))
 
 

@@ -25,7 +25,8 @@ STANDARD_INPUT = Path("-")
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 _BYTES_WORTH_MAPPING = 1 << 22
-_CHUNK_BYTES = 1 << 24
+_CHUNK_BYTES = 1 << 18  # which stay in the cache between unpacking and copying
+_SURELY_FITS = 1 << 24
 _HEAD_BYTES = 1 << 16
 _SHARE_OF_MEMORY = 1 / 3  # that unpacked bytes may take, since parsing them takes as much again
 _BROKEN: tuple[Any, ...] = (
@@ -87,7 +88,7 @@ def _whole(stream: BinaryIO) -> bytes:
     content, most = io.BytesIO(), None
     while chunk := stream.read(_CHUNK_BYTES):
         content.write(chunk)
-        if content.tell() >= _CHUNK_BYTES:
+        if content.tell() >= _SURELY_FITS:
             most = most or _SHARE_OF_MEMORY * free_memory()
             if content.tell() > most:
                 raise DataError(

@@ -217,7 +217,7 @@ def test_a_file_cut_short_is_an_error(read, name):
 
 def test_unpacking_stops_before_memory_is_full(read, monkeypatch):
     monkeypatch.setattr(storage, "free_memory", lambda: 10**6)
-    monkeypatch.setattr(storage, "_CHUNK_BYTES", 10**4)
+    monkeypatch.setattr(storage, "_SURELY_FITS", 10**4)
     with pytest.raises(DataError, match="too much to hold"):
         read("t.csv.gz", gzip.compress(b"1,2\n" * 10**6))
     with pytest.raises(DataError, match="holds 2 files"):

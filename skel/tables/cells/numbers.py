@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,15 +15,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from skel.tables.cells.style import MISSING_AMONG_NUMBERS, Style, blanked, without_gaps
-from skel.tables.cells.text import bytes_of, holds_byte, written_out
-from skel.tables.levels import without_marks
+from skel.tables.cells.text import bytes_of, holds_byte, joined, written_out
+from skel.tables.levels import one_chunk, without_marks
 from skel.tables.problems import CellError
 
 SPACERS = " \u00a0\u202f'\u2019"  # between groups of digits, whatever the decimal mark
 MINUS = "\u2212"
 _EXPONENT = "([eE][+-]?[0-9]+)?"
 _OTHER_MARK = {".": ",", ",": "."}
-_SWAP_MARKS = bytes.maketrans(b".,", b",.")
+_MARK_BIT = ord(".") ^ ord(",")  # the only one in which they differ
+_NAN_OR_ONE = np.array([np.nan, 1])
 _FEW_NUMBERS = 8
 _SOME_CELLS = 256  # that are tried before a whole column is
 
@@ -49,32 +52,64 @@ class Numbers(NamedTuple):
     are_codes: bool = False  # whole numbers with leading zeros, as postcodes have
 
 
-def read_numbers(cells: pa.ChunkedArray, first: list[str], style: Style) -> Numbers | None:
-    """Read numbers by the cheapest means that serves, or return None if they are not numbers.
+class _Form(NamedTuple):
+    """How a column seems to write its numbers."""
 
-    `first` holds the first few cells. It spares work that would fail.
+    mark: str
+    seem_whole: bool
+    is_tidy: bool  # with no spaces or marks for an unknown value
+    has_nulls: bool
+
+
+def read_numbers(
+    columns: Mapping[str, pa.ChunkedArray], firsts: Mapping[str, list[str]], style: Style
+) -> dict[str, Numbers]:
+    """Read the columns that hold numbers, by the cheapest means that serves.
+
+    `firsts` holds the first few cells of each. They spare work that would fail.
     """
+    alike: dict[_Form, dict[str, pa.ChunkedArray]] = defaultdict(dict)
+    for name, cells in columns.items():
+        if form := _form(cells, firsts[name], style):
+            alike[form][name] = written_out(cells)
+    found = {}
+    for form, group in alike.items():
+        tidy = _ungrouped(list(group.values()), form.mark, form.seem_whole) if form.is_tidy else []
+        for (name, cells), numbers in itertools.zip_longest(group.items(), tidy):
+            found[name] = _settled(cells, firsts[name], form, numbers, style)
+    return {name: numbers for name, numbers in found.items() if numbers}
+
+
+def _form(cells: pa.ChunkedArray, first: list[str], style: Style) -> _Form | None:
     lines = "\n".join([*first, ""])
     is_tidy = bool(_are_plain(lines))
     if not is_tidy:
-        filled = [text for text in map(str.strip, first) if text not in style.gaps]
-        if not all(is_number(text) or _is_infinity_or_nan(text) for text in filled):
+        if not all(is_number(text) or _is_infinity_or_nan(text) for text in _filled(first, style)):
             return None
-        is_tidy, first = filled == first, filled
-    cells = written_out(cells)
-    mark = style.decimal or ("," if "," in lines and shows_decimal_commas(first) else ".")
-    seem_whole = mark not in lines
+        is_tidy = list(_filled(first, style)) == first
+    has_commas = "," in lines and shows_decimal_commas(_filled(first, style))
+    mark = style.decimal or ("," if has_commas else ".")
     if mark == "," and any("," in text for text in style.missing):
         is_tidy = False  # -99,9 must be blanked while it is text
-    numbers = _ungrouped(cells, mark, seem_whole) if is_tidy else None
+    return _Form(mark, mark not in lines, is_tidy, cells.null_count > 0)
+
+
+def _filled(texts: list[str], style: Style) -> Iterator[str]:
+    return itertools.filterfalse(style.gaps.__contains__, map(str.strip, texts))
+
+
+def _settled(
+    cells: pa.ChunkedArray, first: list[str], form: _Form, numbers: Numbers | None, style: Style
+) -> Numbers | None:
+    """Try slower means if there are no `numbers` yet, and say what they show of the mark."""
     if numbers is None:
         cells = without_gaps(cells, style)
-        numbers = _ungrouped(cells, mark, seem_whole)
+        [numbers] = _ungrouped([cells], form.mark, form.seem_whole)
     if numbers is None:
         return _grouped(cells, style)
-    if mark == "," and style.decimal is None:
+    if form.mark == "," and style.decimal is None:
         return numbers._replace(decimal=",")
-    in_doubt = style.decimal is None and style.doubt_points and _is_ambiguous(cells, first)
+    in_doubt = style.decimal is None and style.doubt_points and _is_ambiguous(cells, first, style)
     return Numbers(None) if in_doubt else numbers
 
 
@@ -88,15 +123,30 @@ def as_array(column: Any) -> NDArray[Any]:
     """Return Arrow numbers as int64 if all are whole and present, and otherwise as float64."""
     if column.type == pa.null():
         return np.full(len(column), np.nan)
-    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-    numbers = np.concatenate(
-        [chunk.to_numpy(False) for chunk in chunks or [pa.array([], column.type)]]
-    )
-    if numbers.dtype.kind == "i" or column.null_count or not _are_whole(numbers):
+    numbers = taken_over(column)
+    return _as_integers(numbers) if not column.null_count and _are_whole(numbers) else numbers
+
+
+def taken_over(column: Any) -> NDArray[Any]:
+    """Give int64 or float64 that nothing else uses in their own memory, with NaN for null.
+
+    Arrow's `to_numpy` is read-only, and a copy takes half as long as reading the digits.
+    """
+    whole = one_chunk(column)
+    dtype = np.int64 if whole.type == pa.int64() else np.float64
+    numbers = np.frombuffer(whole.buffers()[1] or b"", dtype, len(whole), 8 * whole.offset)
+    if not whole.null_count:
         return numbers
+    factors = _NAN_OR_ONE.take(whole.is_valid().to_numpy(False))  # no branch to mispredict
+    with np.errstate(invalid="ignore"):  # a null's place may hold any bits
+        return np.multiply(numbers, factors, out=factors)
+
+
+def _as_integers(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Convert whole numbers, unless some are missing or too large."""
     with np.errstate(invalid="ignore"):
-        whole = numbers.astype(np.int64)
-    return whole if np.array_equal(whole, numbers) else numbers
+        whole = numbers.astype(np.int64, copy=False)
+    return whole if whole is numbers or np.array_equal(whole, numbers) else numbers
 
 
 def finished(name: str, numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]:
@@ -109,22 +159,29 @@ def finished(name: str, numbers: NDArray[Any], missing: Sequence[str]) -> NDArra
     return numbers
 
 
-def _ungrouped(cells: pa.ChunkedArray, mark: str, seem_whole: bool) -> Numbers | None:
-    """Read numbers whose digits are not in groups, at Arrow's speed."""
-    if seem_whole:  # quicker, and a double would change a long ID's digits
-        with contextlib.suppress(pa.ArrowInvalid):
+def _ungrouped(columns: list[pa.ChunkedArray], mark: str, seem_whole: bool) -> list[Numbers | None]:
+    """Read numbers whose digits are not in groups, at Arrow's speed, and as one long column."""
+    cells, shape = joined(columns), (len(columns), len(columns[0]))
+    with contextlib.suppress(pa.ArrowInvalid):
+        if seem_whole:  # quicker, and a double would change a long ID's digits
             whole = cells.cast(pa.int64())
             if not _have_leading_zeros(cells):
-                return Numbers(as_array(whole))
-    try:
-        numbers = as_array(
-            (cells if mark == "." else _with_marks_swapped(cells)).cast(pa.float64())
-        )
-    except pa.ArrowInvalid:
-        return None
-    if _are_whole(numbers):
-        return Numbers(numbers, are_codes=_have_leading_zeros(cells))
-    return Numbers(numbers, mark)
+                return list(map(Numbers, taken_over(whole).reshape(shape)))
+    with contextlib.suppress(pa.ArrowInvalid):
+        if not seem_whole or len(columns) == 1:
+            floats = (cells if mark == "." else _with_marks_swapped(cells)).cast(pa.float64())
+            pairs = zip(taken_over(floats).reshape(shape), columns, strict=True)
+            return [_from_floats(*pair, mark) for pair in pairs]
+    if len(columns) == 1:
+        return [None]
+    return [_ungrouped([column], mark, seem_whole)[0] for column in columns]
+
+
+def _from_floats(numbers: NDArray[Any], cells: pa.ChunkedArray, mark: str) -> Numbers:
+    if not _are_whole(numbers):
+        return Numbers(numbers, mark)
+    numbers = numbers if cells.null_count else _as_integers(numbers)
+    return Numbers(numbers, are_codes=_have_leading_zeros(cells))
 
 
 def _grouped(cells: pa.ChunkedArray, style: Style) -> Numbers | None:
@@ -137,7 +194,7 @@ def _grouped(cells: pa.ChunkedArray, style: Style) -> Numbers | None:
         return Numbers(None)
     cells = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[marks[0]]}{SPACERS}]", "")
     seem_whole = not holds_byte(cells, marks[0].encode())
-    numbers = _ungrouped(pc.replace_substring(cells, MINUS, "-"), marks[0], seem_whole)
+    [numbers] = _ungrouped([pc.replace_substring(cells, MINUS, "-")], marks[0], seem_whole)
     return numbers and numbers._replace(decimal=marks[0] if len(marks) == 1 else None)
 
 
@@ -163,7 +220,11 @@ def _have_leading_zeros(cells: pa.ChunkedArray) -> bool:
 def _with_marks_swapped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     def swapped(chunk: pa.Array) -> pa.Array:
         valid, bounds, text = chunk.buffers()
-        buffers = [valid, bounds, pa.py_buffer(text.to_pybytes().translate(_SWAP_MARKS))]
+        old = np.frombuffer(text, np.uint8)
+        new = (old | _MARK_BIT == ord(".")).view(np.uint8)
+        new *= _MARK_BIT
+        new ^= old
+        buffers = [valid, bounds, pa.py_buffer(new)]
         return pa.Array.from_buffers(chunk.type, len(chunk), buffers, offset=chunk.offset)
 
     return pa.chunked_array(map(swapped, cells.chunks), cells.type)
@@ -176,8 +237,10 @@ def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
     )
 
 
-def _is_ambiguous(cells: pa.ChunkedArray, first: list[str]) -> bool:
+def _is_ambiguous(cells: pa.ChunkedArray, first: list[str], style: Style) -> bool:
     """Tell whether every point in a column of plain numbers might separate thousands."""
+    if not _are_plain("\n".join([*first, ""])):
+        first = list(_filled(first, style))
     if not (all(map(_is_number_with[","], first)) and holds_byte(cells, b".")):
         return False
     return _all_match(blanked(cells, MISSING_AMONG_NUMBERS), NUMBER_WITH[","])  # Arrow reads NaN

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from skel.tables.cells.dates import iso_moments, look_like_dates, parse_dates
-from skel.tables.cells.numbers import finished, read_numbers
+from skel.tables.cells.numbers import Numbers, finished, read_numbers
 from skel.tables.cells.strays import Words, are_strays, refuse_stray_words
 from skel.tables.cells.style import Parsed, Style, blanked, without_gaps
 from skel.tables.cells.text import first_row, holds_digits, written_out
@@ -25,6 +26,7 @@ from skel.tables.problems import CellError, quoted, warn
 from skel.tables.schema import CATEGORICAL, DATE, NUMERIC, Content
 
 _FIRST_CELLS = 16
+_CELLS_OF_A_TASK = 1 << 16
 _SOME_LEVELS = 256
 _TEXT = pd.StringDtype("pyarrow", np.nan)
 _ISO_START = re.compile(r"\s*\d{4}-\d\d-\d\d")
@@ -37,12 +39,14 @@ def parse_columns(
     """Read each column in `kinds` as its kind, or as what it holds if that is None."""
 
     def parse(names: list[str], style: Style) -> dict[str, Parsed]:
-        def one(name: str) -> Parsed:
-            return _parse_column(name, cells[name], kinds[name], style)
+        def one(run: list[str]) -> dict[str, Parsed]:
+            return _parse_together({name: cells[name] for name in run}, kinds, style)
 
-        return dict(zip(names, each_column(one, names, n_rows), strict=True))
+        runs = [names[at : at + width] for at in range(0, len(names), width)]
+        return {n: c for run in each_column(one, runs, n_rows * width) for n, c in run.items()}
 
-    n_rows = max(map(len, cells.values()), default=0)
+    n_rows = max(map(len, cells.values()), default=1)
+    width = max(_CELLS_OF_A_TASK // n_rows, 1)  # short columns share each call to Arrow
     parsed = parse(list(kinds), style)
     if not (style.doubt_points or style.decimal) and any(c.decimal == "," for c in parsed.values()):
         style = style._replace(doubt_points=True)  # beside decimal commas, 1.234 may be 1234
@@ -61,10 +65,9 @@ def parse_columns(
 
 
 def categorical(codes: NDArray[Any], levels: Any) -> pd.Categorical:
-    """Make a column from codes and distinct texts, in Arrow or in Python."""
-    in_arrow = isinstance(levels, pa.Array)
-    texts = levels.cast(pa.large_string()) if in_arrow else pa.array(levels, pa.large_string())
-    index = pd.Index(pd.arrays.ArrowStringArray(texts, dtype=_TEXT), copy=False)
+    """Make a column from codes and distinct texts, in Arrow's large strings or in Python."""
+    texts = levels if isinstance(levels, pa.Array) else pa.array(levels, pa.large_string())
+    index = pd.Index._simple_new(pd.arrays.ArrowStringArray(texts, dtype=_TEXT))
     dtype = pd.CategoricalDtype._from_fastpath(index, False)  # or it hashes them all again
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
@@ -74,23 +77,47 @@ def _only(found: set[str | None]) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _parse_column(name: str, cells: pa.ChunkedArray, kind: Content | None, style: Style) -> Parsed:
-    first = list(filter(None, cells[:_FIRST_CELLS].to_pylist()))
-    if kind in (None, NUMERIC) and (numbers := read_numbers(cells, first, style)):
-        if numbers.values is None:
-            return Parsed(None, doubt=_doubtful_mark(name, written_out(cells)))
-        if kind == NUMERIC or not (numbers.are_codes or _is_empty(numbers.values)):
-            return Parsed(finished(name, numbers.values, style.missing), numbers.decimal)
-        kind = CATEGORICAL
-    may_be_dates = kind in (None, DATE)
-    # The commonest form of date is read without first finding the distinct cells.
-    is_iso = may_be_dates and any(map(_ISO_START.match, first))
-    if is_iso and (moments := _iso_dates(written_out(cells), style)) is not None:
-        return Parsed(moments)
-    column = _as_words(name, cells, style)
+def _parse_together(
+    columns: dict[str, pa.ChunkedArray], kinds: Mapping[str, Content | None], style: Style
+) -> dict[str, Parsed]:
+    """Try the columns as numbers, the rest as ISO dates, and find the levels of those left."""
+    kinds = {name: kinds[name] for name in columns}
+    firsts = {
+        name: list(filter(None, cells.slice(0, _FIRST_CELLS).to_pylist()))
+        for name, cells in columns.items()
+        if kinds[name] != CATEGORICAL
+    }
+    numbers = read_numbers({n: columns[n] for n in firsts if kinds[n] != DATE}, firsts, style)
+    for name in [name for name in numbers if not kinds[name] and _are_labels(numbers[name])]:
+        del numbers[name]
+        kinds[name] = CATEGORICAL
+    moments = {
+        name: _iso_dates(cells, firsts[name], style) if kinds[name] in (None, DATE) else None
+        for name, cells in columns.items()
+        if name not in numbers
+    }
+    words = _as_words({name: columns[name] for name in moments if moments[name] is None}, style)
+
+    def parsed(name: str) -> Parsed:
+        if name in numbers:
+            return _from_numbers(name, columns[name], numbers[name], style)
+        if name in words:
+            return _from_words(words[name], kinds[name], style)
+        return Parsed(moments[name])
+
+    return {name: parsed(name) for name in columns}
+
+
+def _from_numbers(name: str, cells: pa.ChunkedArray, numbers: Numbers, style: Style) -> Parsed:
+    if numbers.values is None:
+        return Parsed(None, doubt=_doubtful_mark(name, written_out(cells)))
+    return Parsed(finished(name, numbers.values, style.missing), numbers.decimal)
+
+
+def _from_words(column: Words, kind: Content | None, style: Style) -> Parsed:
     if kind is None and not holds_digits(column.levels):
-        kind, may_be_dates = CATEGORICAL, False
-    if may_be_dates and (parsed := _dates(column, style, certain=kind == DATE)):
+        kind = CATEGORICAL
+    if kind in (None, DATE) and (parsed := _dates(column, style, certain=kind == DATE)):
         return parsed
     if kind != CATEGORICAL:
         refuse_stray_words(column, style, certain=kind == NUMERIC)
@@ -106,18 +133,28 @@ def _doubtful_mark(name: str, cells: pa.ChunkedArray) -> CellError:
     )
 
 
-def _is_empty(numbers: NDArray[Any]) -> bool:
+def _are_labels(numbers: Numbers) -> bool:
     """An empty column is a category with no levels, so a scoring file may hold anything there."""
-    return bool(numbers[0] != numbers[0] and np.isnan(numbers).all())
+    if (values := numbers.values) is None:
+        return False
+    return numbers.are_codes or (math.isnan(values[0]) and bool(np.isnan(values).all()))
 
 
-def _as_words(name: str, cells: pa.ChunkedArray, style: Style) -> Words:
-    codes, found = distinct_texts(cells)
-    found = pc.replace_substring(pc.utf8_trim_whitespace(found), "\u00a0", " ")
-    return Words(name, *in_sorted_order(codes, blanked(found, style.missing)))
+def _as_words(columns: dict[str, pa.ChunkedArray], style: Style) -> dict[str, Words]:
+    if not columns:
+        return {}
+    codes, found = zip(*map(distinct_texts, columns.values()), strict=True)
+    texts = pc.utf8_trim_whitespace(pa.concat_arrays(found))
+    texts = blanked(pc.replace_substring(texts, "\u00a0", " "), style.missing)
+    coded = in_sorted_order(codes, texts.cast(pa.large_string()), list(map(len, found)))
+    return {name: Words(name, *column) for name, column in zip(columns, coded, strict=True)}
 
 
-def _iso_dates(cells: pa.ChunkedArray, style: Style) -> NDArray[Any] | None:
+def _iso_dates(cells: pa.ChunkedArray, first: list[str], style: Style) -> NDArray[Any] | None:
+    """Read the commonest form of date without first finding the distinct cells."""
+    if not any(map(_ISO_START.match, first)):
+        return None
+    cells = written_out(cells)
     has_own_marks = len(style.missing) > len(ALWAYS_MISSING)  # which may be dates, as 9999-12-31 is
     moments = None if has_own_marks else iso_moments(cells)
     return iso_moments(without_gaps(cells, style)) if moments is None else moments

@@ -9,8 +9,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from skel.tables.levels import listed, recode
+from skel.tables.cells.text import texts_of
+from skel.tables.levels import FEW_LEVELS, listed, recode
 from skel.tables.options import ReadOptions
 from skel.tables.problems import counted, quoted, warn
 from skel.tables.schema import Level, Schema
@@ -74,7 +77,7 @@ def _renamed(values: pd.Categorical, rename: Callable[[str], str]) -> pd.Categor
 
 def _merged(place: str, values: pd.Categorical) -> pd.Categorical:
     levels = values.categories
-    if _all_differ(listed(levels)):
+    if _all_differ(texts_of(values)):
         return values
     groups = twins(levels.tolist())
     if sum(len(group[0]) == 1 for group in groups) >= _LETTERS_OF_AN_ALPHABET:
@@ -90,8 +93,18 @@ def _merged(place: str, values: pd.Categorical) -> pd.Categorical:
     return values
 
 
-def _all_differ(levels: list[str]) -> bool:
+def _all_differ(levels: pa.Array) -> bool:
     """Rule twins out by folding all the levels at once, and more loosely than `twins` does."""
-    joined = unicodedata.normalize("NFKC", "\0".join(levels)).casefold()
-    keys = "".join(joined.split()).replace(".", "").split("\0")
-    return len(set(keys)) == len(keys)
+    if len(levels) <= FEW_LEVELS:
+        keys = _bare("\0".join(levels.to_pylist())).split("\0")
+        return len(set(keys)) == len(keys)
+    as_list = pa.LargeListArray.from_arrays([0, len(levels)], levels)
+    text = pc.binary_join(as_list, pa.scalar("\0", levels.type))[0].as_py()
+    if (bare := _bare(text)) == text:
+        return True
+    many_keys = pc.split_pattern(pa.array([bare], levels.type), "\0").flatten()
+    return len(many_keys.unique()) == len(many_keys)
+
+
+def _bare(text: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split()).replace(".", "")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from skel.tables.cells.numbers import ANY_NUMBER, MINUS, NUMBER_WITH, SPACERS
 from skel.tables.cells.style import Style, without_gaps
-from skel.tables.cells.text import any_match, matching
+from skel.tables.cells.text import any_match, matching, start_with_letters
 from skel.tables.levels import MISSING
 from skel.tables.problems import CellError, quoted
 
@@ -55,7 +55,7 @@ class Words(NamedTuple):
 
 def refuse_stray_words(column: Words, style: Style, *, certain: bool) -> None:
     """Raise if a column that did not read as numbers was meant to."""
-    if not (certain or any_match(column.levels, _MAYBE_AN_AMOUNT)):
+    if not (certain or _may_hold_amounts(column.levels)):
         return  # the other patterns are slow to compile
     present = without_gaps(column.levels, style)
     amounts = matching(present, _AMOUNT) | matching(present, ANY_NUMBER)
@@ -76,6 +76,10 @@ def refuse_stray_words(column: Words, style: Style, *, certain: bool) -> None:
     elif not (words & ~amounts).any():
         remedy = "write plain numbers, without units, brackets or currency signs"
     raise column.stray_error("numbers", words, remedy, certain)
+
+
+def _may_hold_amounts(levels: pa.Array) -> bool:
+    return not start_with_letters(levels) and any_match(levels, _MAYBE_AN_AMOUNT)
 
 
 def are_strays(rows: NDArray[Any], numbers: NDArray[Any], words: NDArray[Any]) -> bool:

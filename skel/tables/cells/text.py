@@ -5,9 +5,12 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from skel.tables.levels import one_chunk
 
 
 class Lines(NamedTuple):
@@ -43,13 +46,21 @@ def any_match(cells: Any, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
 
 
-def bytes_of(cells: pa.StringArray) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+def bytes_of(cells: pa.Array) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     """Give the bytes of all the cells, and the bounds of each within them, without copying."""
     _, bounds, text = cells.buffers()
+    dtype = np.int32 if isinstance(cells, pa.StringArray) else np.int64
     return (
         np.frombuffer(text, np.uint8),
-        np.frombuffer(bounds, np.int32, len(cells) + 1, 4 * cells.offset),
+        np.frombuffer(bounds, dtype, cells.offset + len(cells) + 1)[cells.offset :],
     )
+
+
+def joined(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Put columns end to end. Short ones are copied, since each chunk costs work later."""
+    if len(columns) == 1:
+        return columns[0]
+    return pa.chunked_array([pa.concat_arrays([c for cells in columns for c in cells.chunks])])
 
 
 def holds_byte(cells: pa.ChunkedArray, byte: bytes) -> bool:
@@ -61,9 +72,20 @@ def holds_byte(cells: pa.ChunkedArray, byte: bytes) -> bool:
     return holds_byte(cells.drop_null(), byte) if found and cells.null_count else found
 
 
-def holds_digits(cells: pa.StringArray) -> bool:
-    text, _ = bytes_of(cells)
-    return bool(np.count_nonzero(text - ord("0") < 10))  # the bytes below wrap round
+def holds_digits(cells: pa.Array) -> bool:
+    text, bounds = bytes_of(cells)
+    return bool(np.count_nonzero(text[bounds[0] : bounds[-1]] - ord("0") < 10))  # lower ones wrap
+
+
+def start_with_letters(cells: pa.Array) -> bool:
+    """Tell whether each cell starts with one of A to Z, in either case. None may be empty."""
+    text, bounds = bytes_of(cells)
+    return bool(((text.take(bounds[:-1]) | 32) - ord("a") < 26).all())
+
+
+def texts_of(values: pd.Categorical) -> pa.Array:
+    """Give the levels of a column that was read from text."""
+    return one_chunk(values.categories.array.__arrow_array__())
 
 
 def written_out(cells: pa.ChunkedArray) -> pa.ChunkedArray:

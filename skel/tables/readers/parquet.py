@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from skel.tables.cells.numbers import finished
+from skel.tables.cells.numbers import finished, taken_over
 from skel.tables.cells.parsing import parse_columns
 from skel.tables.cells.spellings import with_one_spelling
 from skel.tables.cells.style import Style
@@ -28,6 +28,7 @@ from skel.tables.schema import CATEGORICAL, DATE, NUMERIC, Content, Schema
 from skel.tables.storage import is_plain_file, read_bytes
 
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
+_WIDE_NUMBERS = (pa.int64(), pa.float64())
 
 
 def read_parquet(path: Path, options: ReadOptions, schema: Schema | None) -> dict[str, Any]:
@@ -125,7 +126,7 @@ def _require_valid(table: pa.Table) -> None:
 
 
 def _typed(name: str, column: pa.ChunkedArray, kind: Content | None, options: ReadOptions) -> Any:
-    values = values_of(column)
+    values = taken_over(column) if column.type in _WIDE_NUMBERS else values_of(column)
     if kind == DATE or (kind is None and holds_dates(values)):
         return as_moments(name, values)
     if kind == NUMERIC or (kind is None and holds_numbers(name, values)):

@@ -93,7 +93,9 @@ class _Cases:
         table = csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(
-                column_names=keys, block_size=block_bytes_for(data), use_threads=local_workers() > 1
+                column_names=keys,
+                block_size=block_bytes_for(data, len(keys)),
+                use_threads=local_workers() > 1,
             ),
             csv.ParseOptions(
                 quote_char=False,

@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 
 from skel.tables.cells.style import MISSING_AMONG_NUMBERS
+from skel.tables.cells.text import texts_of
 from skel.tables.files import Text
+from skel.tables.levels import MISSING
 from skel.tables.problems import counted, quoted, warn
 from skel.tables.readers.delimited.layout import Layout, data_rows, most_cells_of_a_title
 
@@ -108,7 +110,9 @@ def without_totals(path: Path, columns: dict[str, Any]) -> dict[str, Any]:
 
 
 def _ends_in_label(values: Any) -> bool:
-    return isinstance(values, pd.Categorical) and bool(_TOTAL.fullmatch(str(values[-1])))
+    if isinstance(values, np.ndarray) or (code := values.codes[-1]) == MISSING:
+        return False
+    return bool(_TOTAL.fullmatch(texts_of(values)[code].as_py()))
 
 
 def _ends_in_sum(values: Any, or_more: bool) -> bool:

@@ -53,7 +53,7 @@ def split(data: Text, layout: Layout) -> tuple[list[pa.ChunkedArray], int]:
 def _blank_rows(columns: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray | None:
     """Mark the rows in which each cell is empty or spaces, or give None if there are none."""
     blank: Any = True
-    for cells in sorted(columns, key=lambda cells: cells.type == _CODED):
+    for cells in sorted(columns, key=lambda cells: (cells.null_count, cells.type == _CODED)):
         is_space = pc.utf8_is_space(written_out(cells))
         blank = pc.and_kleene(blank, is_space)  # null so long as all are empty
         if not (blank.null_count or pc.any(blank).as_py()):
@@ -97,9 +97,10 @@ def _has_quoted_cells(data: Text, layout: Layout) -> bool:
     return data.find(b'"', start) >= 0
 
 
-def block_bytes_for(data: Text) -> int:
-    """Larger blocks give fewer chunks to work through, but the threads need several."""
-    return min(max(len(data) // 16, _BLOCK_BYTES), 4 * _BLOCK_BYTES)
+def block_bytes_for(data: Text, width: int) -> int:
+    """Each block costs some work for each column, but the threads need several blocks."""
+    for_width = min(4 * _BLOCK_BYTES_PER_COLUMN * width, len(data) * 9 // 16, MAX_ROW_BYTES)
+    return max(_BLOCK_BYTES, min(len(data) // 16, 4 * _BLOCK_BYTES), for_width)
 
 
 def _block_bytes(layout: Layout) -> int:
@@ -133,7 +134,7 @@ def _read(data: Text, layout: Layout, quotes: bool) -> pa.Table:
         csv.ReadOptions(
             column_names=keys,
             skip_rows=layout.lines_before_data,
-            block_size=max(_block_bytes(layout), block_bytes_for(data)),
+            block_size=max(_block_bytes(layout), block_bytes_for(data, len(keys))),
             use_threads=len(data) > _BLOCK_BYTES and local_workers() > 1,
         ),
         csv.ParseOptions(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from skel.tables.cells.numbers import is_number
 from skel.tables.cells.parsing import parse_columns
 from skel.tables.cells.spellings import with_one_spelling
 from skel.tables.cells.style import Style
-from skel.tables.cells.text import first_row
+from skel.tables.cells.text import first_row, texts_of
 from skel.tables.files import Text, read_utf8
 from skel.tables.options import ReadOptions
 from skel.tables.problems import CellError, DataError, counted, quoted, repeated, warn
@@ -92,8 +93,9 @@ def _header_looks_like_data(columns: dict[str, Any]) -> bool:
 
 def _vote(name: str, values: Any) -> int:
     if isinstance(values, pd.Categorical):
-        levels = values.categories.array.__arrow_array__()
-        if pc.index(levels, name).as_py() >= 0:
+        levels = texts_of(values)
+        at = bisect.bisect_left(levels, name, key=str)
+        if at < len(levels) and str(levels[at]) == name:
             return 1
         return -1 if 2 * len(levels) <= len(values) else 0
     if values.dtype.kind == "M":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
+import struct
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
@@ -18,6 +19,7 @@ from numpy.typing import NDArray
 from skel.mining.output import atomic_write
 from skel.tables import CATEGORICAL, NUMERIC, Column, DataError, Schema
 from skel.tables.files import naming
+from skel.tables.floats import float_texts
 from skel.tables.problems import quoted, repeated
 from skel.tables.schema import DATE
 from skel.tables.storage import read_bytes
@@ -100,7 +102,7 @@ def read_model(
             raise
         except KeyError as error:
             raise DamagedModel(f"it has no entry {error}") from None
-        except (AttributeError, OverflowError, TypeError, ValueError) as error:
+        except (AttributeError, OverflowError, TypeError, ValueError, struct.error) as error:
             raise DamagedModel(str(error)) from None
 
 
@@ -191,12 +193,9 @@ def _array_to_json(name: str, array: NDArray[Any]) -> dict[str, Any]:
         raise TypeError(f"a model file cannot hold array {name!r}, of type {array.dtype}")
     values: Any = array.ravel()
     if array.dtype.kind == "f":
-        # The checksum is of Python's spelling, and orjson's differs where there is an exponent.
-        sizes = abs(values)
-        if len(odd := np.flatnonzero(~((sizes >= 1e-4) & (sizes < 1e16)) & (sizes != 0))):
-            values = values.tolist()
-            for at in odd.tolist():
-                values[at] = orjson.Fragment(_compact(values[at]))
+        if not np.isfinite(values).all():
+            raise ValueError(f"a model file cannot hold array {name!r}, which is not finite")
+        values = orjson.Fragment(b"[%b]" % float_texts(values))  # the checksum is of this spelling
     return {"type": array.dtype.name, "shape": array.shape, "values": values}
 
 
@@ -204,4 +203,7 @@ def _array_from_json(name: str, entry: dict[str, Any]) -> NDArray[Any]:
     values, allowed = entry["values"], _ITEM_TYPES.get(entry["type"])
     typed = allowed and isinstance(values, list) and set(map(type, values)) <= allowed
     require(typed, f"array {name!r} holds values of the wrong type")
-    return np.array(values, dtype=entry["type"]).reshape(entry["shape"])
+    array = np.empty(len(values), entry["type"])
+    # numpy takes three times as long to convert a list.
+    struct.pack_into(f"{len(values)}{array.dtype.char}", array.data, 0, *values)
+    return array.reshape(entry["shape"])

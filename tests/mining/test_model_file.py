@@ -88,6 +88,13 @@ def test_the_checksum_is_as_documented(path):
     assert saved == "sha256:" + hashlib.sha256(text.encode()).hexdigest()
 
 
+@pytest.mark.parametrize("number", [np.nan, np.inf])
+def test_what_json_cannot_hold_is_not_saved(path, number):
+    with pytest.raises(ValueError, match="'w', which is not finite"):
+        write_model(path, dataclasses.replace(MODEL, arrays={"w": np.array([1, number])}))
+    assert load(path).arrays.keys() == MODEL.arrays.keys()
+
+
 def test_reading_a_model_needs_neither_arrow_nor_pandas():
     check = "import sys, skel.mining.model_file; assert not {'pyarrow', 'pandas'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", check], check=True)

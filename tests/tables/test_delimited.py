@@ -444,3 +444,36 @@ def test_a_large_files_columns_may_start_with_marks_for_unknown_values(read):
 
 def test_a_mark_with_a_decimal_point_shows_that_points_are_decimal(read):
     assert read("n;c\n6.015;1,5\n-99.9;2,5\n", missing=["-99.9"])["n"][0] == 6.015
+
+
+_USUAL_CELLS = ["7", "9007199254740993", "0.5", "2.0", "red", " red", "blue", "", "02134"]
+
+
+@pytest.mark.filterwarnings("ignore::skel.tables.DataWarning")
+@pytest.mark.parametrize("seed", range(5))
+def test_a_column_reads_alike_alone_and_beside_others(read, seed):
+    """Short columns are parsed end to end, so one's odd cell must not touch its neighbours."""
+    rng = np.random.default_rng(seed)
+    cells = {}
+    for at, usual in enumerate(rng.choice(_USUAL_CELLS, 40).tolist()):
+        odd = ["Blue", "?", "grey"] if usual.strip().isalpha() else ["007", "3.0", "1.5", "", "NA"]
+        cells[f"c{at}"] = [usual] * 20 + [rng.choice([usual, *odd]), usual]
+    frame = pd.DataFrame(cells).assign(row=range(22))
+    together = read(frame.to_csv(index=False))
+    for name in cells:
+        alone = read(frame[[name, "row"]].to_csv(index=False), categorical="row")
+        pd.testing.assert_series_equal(together[name], alone[name], check_exact=True)
+
+
+def test_a_cell_can_be_set_without_touching_another(read):
+    frame = read("a,b,c,d\n1,2,0.5,1.5\n3,4,2.5,3.5\n")
+    frame.loc[1, ["a", "c"]] = 9
+    assert frame.to_numpy().tolist() == [[1, 2, 0.5, 1.5], [9, 4, 9, 3.5]]
+
+
+def test_twins_are_found_among_many_levels(read):
+    names = [f"Ann No. {number}" for number in range(300)]
+    assert read("\n".join(["name", *names]))["name"].tolist() == names
+    with pytest.warns(DataWarning, match="for one level, 'Ann No. 7'"):
+        frame = read("\n".join(["name", *names, names[7], "ANN  NO. 7"]))
+    assert frame["name"].tolist() == [*names, names[7], names[7]]

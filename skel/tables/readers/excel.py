@@ -10,9 +10,12 @@ import io
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import python_calamine as calamine
+from numpy.typing import NDArray
 
 from skel.tables.cells.numbers import shows_decimal_commas
+from skel.tables.floats import float_texts
 from skel.tables.options import ReadOptions
 from skel.tables.problems import DataError, quoted, warn
 from skel.tables.readers.delimited.table import parse_delimited
@@ -20,6 +23,7 @@ from skel.tables.schema import Schema
 from skel.tables.storage import read_bytes
 
 _CELLS_REMEMBERED = 1 << 16
+_type_of = np.frompyfunc(type, 1, 1)
 _LINE_BREAKS = str.maketrans("\r\n", "  ")
 
 
@@ -31,18 +35,10 @@ def read_excel(path: Path, options: ReadOptions, schema: Schema | None) -> dict[
     except calamine.CalamineError as error:
         raise DataError(f"this workbook cannot be read ({error})") from None
     _fill_merged_down(sheet, rows)
+    texts, mark = _as_texts(np.array(rows, object), options.decimal)
     text = io.StringIO()
     text.write("\n" * (sheet.start or (0, 0))[0])  # so that a line's number is its row's
-    # Real numbers must be written with the same mark as any that were typed as text.
-    typed = {cell for row in rows for cell in row if type(cell) is str}
-    mark = options.decimal or ("," if shows_decimal_commas(typed) else None)
-    as_text = functools.lru_cache(_CELLS_REMEMBERED, typed=True)(
-        functools.partial(_text, mark or ".")
-    )
-    error_type = calamine.CellError  # #N/A is missing, and #DIV/0! a stray word
-    csv.writer(text).writerows(
-        [cell.value if type(cell) is error_type else as_text(cell) for cell in row] for row in rows
-    )
+    csv.writer(text).writerows(texts.tolist())
     as_csv = dataclasses.replace(options, separator=",", decimal=mark)
     return parse_delimited(path, text.getvalue().encode(), as_csv, schema)
 
@@ -81,9 +77,25 @@ def _fill_merged_down(sheet: Any, rows: list[list[Any]]) -> None:
                 row[column] = merged[0][column]
 
 
-def _text(mark: str, cell: Any) -> str:
-    if isinstance(cell, datetime.timedelta):
-        cell = cell / datetime.timedelta(days=1)
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", mark)
-    return str(cell).translate(_LINE_BREAKS) if isinstance(cell, str) else str(cell)
+def _as_texts(cells: NDArray[Any], decimal: str | None) -> tuple[NDArray[Any], str | None]:
+    """Write each cell as text. Numbers get the same decimal mark as any that were typed as text."""
+    types = _type_of(cells)
+    is_number = types == np.array(float)
+    if datetime.timedelta in set(types[~is_number]):
+        is_duration = types == np.array(datetime.timedelta)
+        cells[is_duration] /= datetime.timedelta(days=1)
+        is_number |= is_duration
+    others = cells[~is_number].tolist()
+    mark = decimal or ("," if shows_decimal_commas({c for c in others if type(c) is str}) else None)
+    as_text = functools.lru_cache(_CELLS_REMEMBERED, typed=True)(_text)
+    error_type = calamine.CellError  # #N/A is missing, and #DIV/0! a stray word
+    texts = np.empty_like(cells)
+    texts[~is_number] = [c.value if type(c) is error_type else as_text(c) for c in others]
+    numbers = cells[is_number].astype(float) + 0  # a sheet shows -0 as 0
+    spaced = float_texts(numbers).decode().replace(",", " ") + " "
+    texts[is_number] = spaced.replace(".0 ", " ").replace(".", mark or ".").split()
+    return texts, mark
+
+
+def _text(cell: Any) -> str:
+    return cell.translate(_LINE_BREAKS) if isinstance(cell, str) else str(cell)

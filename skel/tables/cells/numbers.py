@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from skel.tables.cells.style import MISSING_AMONG_NUMBERS, Style, blanked, without_gaps
-from skel.tables.cells.text import bytes_of, holds_byte, joined, written_out
+from skel.tables.cells.text import Columns, bytes_of, holds_byte, joined, parted, written_out
 from skel.tables.levels import one_chunk, without_marks
 from skel.tables.problems import CellError
 
@@ -58,29 +58,34 @@ class _Form(NamedTuple):
     mark: str
     seem_whole: bool
     is_tidy: bool  # with no spaces or marks for an unknown value
-    has_nulls: bool
 
 
 def read_numbers(
-    columns: Mapping[str, pa.ChunkedArray], firsts: Mapping[str, list[str]], style: Style
+    columns: Columns, firsts: Mapping[str, list[str]], style: Style
 ) -> dict[str, Numbers]:
     """Read the columns that hold numbers, by the cheapest means that serves.
 
     `firsts` holds the first few cells of each. They spare work that would fail.
     """
-    alike: dict[_Form, dict[str, pa.ChunkedArray]] = defaultdict(dict)
+    alike: dict[_Form, Columns] = defaultdict(dict)
     for name, cells in columns.items():
-        if form := _form(cells, firsts[name], style):
+        if form := _form(firsts[name], style):
             alike[form][name] = written_out(cells)
     found = {}
     for form, group in alike.items():
-        tidy = _ungrouped(list(group.values()), form.mark, form.seem_whole) if form.is_tidy else []
-        for (name, cells), numbers in itertools.zip_longest(group.items(), tidy):
-            found[name] = _settled(cells, firsts[name], form, numbers, style)
-    return {name: numbers for name, numbers in found.items() if numbers}
+        read = _ungrouped(group, form.mark, form.seem_whole) if form.is_tidy else {}
+        if untidy := {name: cells for name, cells in group.items() if name not in read}:
+            untidy = parted(without_gaps(joined(untidy), style), untidy)
+            read |= _ungrouped(untidy, form.mark, form.seem_whole)
+        for name, cells in (group | untidy).items():
+            if name in read:
+                found[name] = _with_mark(read[name], form.mark, cells, firsts[name], style)
+            elif numbers := _grouped(cells, style):
+                found[name] = numbers
+    return found
 
 
-def _form(cells: pa.ChunkedArray, first: list[str], style: Style) -> _Form | None:
+def _form(first: list[str], style: Style) -> _Form | None:
     lines = "\n".join([*first, ""])
     is_tidy = bool(_are_plain(lines))
     if not is_tidy:
@@ -91,23 +96,18 @@ def _form(cells: pa.ChunkedArray, first: list[str], style: Style) -> _Form | Non
     mark = style.decimal or ("," if has_commas else ".")
     if mark == "," and any("," in text for text in style.missing):
         is_tidy = False  # -99,9 must be blanked while it is text
-    return _Form(mark, mark not in lines, is_tidy, cells.null_count > 0)
+    return _Form(mark, mark not in lines, is_tidy)
 
 
 def _filled(texts: list[str], style: Style) -> Iterator[str]:
     return itertools.filterfalse(style.gaps.__contains__, map(str.strip, texts))
 
 
-def _settled(
-    cells: pa.ChunkedArray, first: list[str], form: _Form, numbers: Numbers | None, style: Style
-) -> Numbers | None:
-    """Try slower means if there are no `numbers` yet, and say what they show of the mark."""
-    if numbers is None:
-        cells = without_gaps(cells, style)
-        [numbers] = _ungrouped([cells], form.mark, form.seem_whole)
-    if numbers is None:
-        return _grouped(cells, style)
-    if form.mark == "," and style.decimal is None:
+def _with_mark(
+    numbers: Numbers, mark: str, cells: pa.ChunkedArray, first: list[str], style: Style
+) -> Numbers:
+    """Say what numbers that could be read with `mark` show of the file's decimal mark."""
+    if mark == "," and style.decimal is None:
         return numbers._replace(decimal=",")
     in_doubt = style.decimal is None and style.doubt_points and _is_ambiguous(cells, first, style)
     return Numbers(None) if in_doubt else numbers
@@ -159,22 +159,23 @@ def finished(name: str, numbers: NDArray[Any], missing: Sequence[str]) -> NDArra
     return numbers
 
 
-def _ungrouped(columns: list[pa.ChunkedArray], mark: str, seem_whole: bool) -> list[Numbers | None]:
-    """Read numbers whose digits are not in groups, at Arrow's speed, and as one long column."""
-    cells, shape = joined(columns), (len(columns), len(columns[0]))
+def _ungrouped(columns: Columns, mark: str, seem_whole: bool) -> dict[str, Numbers]:
+    """Read the columns of numbers whose digits are not in groups, in one cast if all are alike."""
+    cells, is_alone = joined(columns), len(columns) == 1
     with contextlib.suppress(pa.ArrowInvalid):
         if seem_whole:  # quicker, and a double would change a long ID's digits
-            whole = cells.cast(pa.int64())
+            whole = parted(cells.cast(pa.int64()), columns)
             if not _have_leading_zeros(cells):
-                return list(map(Numbers, taken_over(whole).reshape(shape)))
+                return {name: Numbers(taken_over(numbers)) for name, numbers in whole.items()}
     with contextlib.suppress(pa.ArrowInvalid):
-        if not seem_whole or len(columns) == 1:
+        if is_alone or not seem_whole:
             floats = (cells if mark == "." else _with_marks_swapped(cells)).cast(pa.float64())
-            pairs = zip(taken_over(floats).reshape(shape), columns, strict=True)
-            return [_from_floats(*pair, mark) for pair in pairs]
-    if len(columns) == 1:
-        return [None]
-    return [_ungrouped([column], mark, seem_whole)[0] for column in columns]
+            rows = zip(columns, taken_over(floats).reshape(len(columns), -1), strict=True)
+            return {name: _from_floats(numbers, columns[name], mark) for name, numbers in rows}
+    found: dict[str, Numbers] = {}
+    for name in () if is_alone else columns:
+        found |= _ungrouped({name: columns[name]}, mark, seem_whole)
+    return found
 
 
 def _from_floats(numbers: NDArray[Any], cells: pa.ChunkedArray, mark: str) -> Numbers:
@@ -194,7 +195,8 @@ def _grouped(cells: pa.ChunkedArray, style: Style) -> Numbers | None:
         return Numbers(None)
     cells = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[marks[0]]}{SPACERS}]", "")
     seem_whole = not holds_byte(cells, marks[0].encode())
-    [numbers] = _ungrouped([pc.replace_substring(cells, MINUS, "-")], marks[0], seem_whole)
+    cells = pc.replace_substring(cells, MINUS, "-")
+    numbers = _ungrouped({"": cells}, marks[0], seem_whole).get("")
     return numbers and numbers._replace(decimal=marks[0] if len(marks) == 1 else None)
 
 

@@ -18,7 +18,7 @@ from skel.tables.cells.dates import iso_moments, look_like_dates, parse_dates
 from skel.tables.cells.numbers import Numbers, finished, read_numbers
 from skel.tables.cells.strays import Words, are_strays, refuse_stray_words
 from skel.tables.cells.style import Parsed, Style, blanked, without_gaps
-from skel.tables.cells.text import first_row, holds_digits, written_out
+from skel.tables.cells.text import Columns, first_row, holds_digits, written_out
 from skel.tables.dates import date_text, days_of
 from skel.tables.levels import ALWAYS_MISSING, distinct_texts, in_sorted_order
 from skel.tables.parallel import each_column
@@ -34,7 +34,7 @@ _MAYBE_A_DATE = re.compile(r"\d[-/., ].*\d\d|\d[A-Za-z]{3}\d\d")
 
 
 def parse_columns(
-    path: Path, cells: dict[str, pa.ChunkedArray], kinds: Mapping[str, Content | None], style: Style
+    path: Path, cells: Columns, kinds: Mapping[str, Content | None], style: Style
 ) -> dict[str, Any]:
     """Read each column in `kinds` as its kind, or as what it holds if that is None."""
 
@@ -78,7 +78,7 @@ def _only(found: set[str | None]) -> str | None:
 
 
 def _parse_together(
-    columns: dict[str, pa.ChunkedArray], kinds: Mapping[str, Content | None], style: Style
+    columns: Columns, kinds: Mapping[str, Content | None], style: Style
 ) -> dict[str, Parsed]:
     """Try the columns as numbers, the rest as ISO dates, and find the levels of those left."""
     kinds = {name: kinds[name] for name in columns}
@@ -140,7 +140,7 @@ def _are_labels(numbers: Numbers) -> bool:
     return numbers.are_codes or (math.isnan(values[0]) and bool(np.isnan(values).all()))
 
 
-def _as_words(columns: dict[str, pa.ChunkedArray], style: Style) -> dict[str, Words]:
+def _as_words(columns: Columns, style: Style) -> dict[str, Words]:
     if not columns:
         return {}
     codes, found = zip(*map(distinct_texts, columns.values()), strict=True)

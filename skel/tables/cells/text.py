@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from skel.tables.levels import one_chunk
+
+Columns = dict[str, pa.ChunkedArray]  # of one length
 
 
 class Lines(NamedTuple):
@@ -56,11 +59,16 @@ def bytes_of(cells: pa.Array) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     )
 
 
-def joined(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
-    """Put columns end to end. Short ones are copied, since each chunk costs work later."""
-    if len(columns) == 1:
-        return columns[0]
-    return pa.chunked_array([pa.concat_arrays([c for cells in columns for c in cells.chunks])])
+def joined(columns: Columns) -> pa.ChunkedArray:
+    """Put columns end to end. Several are copied, since each chunk costs work later."""
+    chunks = [chunk for cells in columns.values() for chunk in cells.chunks]
+    return pa.chunked_array(chunks if len(columns) == 1 else [pa.concat_arrays(chunks)])
+
+
+def parted(cells: pa.ChunkedArray, names: Collection[str]) -> Columns:
+    """Undo `joined`."""
+    n_rows = len(cells) // len(names)
+    return {name: cells.slice(at * n_rows, n_rows) for at, name in enumerate(names)}
 
 
 def holds_byte(cells: pa.ChunkedArray, byte: bytes) -> bool:

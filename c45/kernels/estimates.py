@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,6 +15,7 @@ _CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.10, 0.20, 0.40, 1)
 _DEVIATES = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
 
 
+@lru_cache
 def deviate_for(confidence: float) -> float:
     """C4.5 interpolates in a table; the true normal deviate would prune other trees."""
     return float(np.interp(confidence, _CONFIDENCES, _DEVIATES))

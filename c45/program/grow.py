@@ -29,7 +29,6 @@ class Growth:
         report: Callable[[float], None] = lambda share: None,
     ) -> None:
         self._table, self._report, self._frontier = table, report, [root]
-        self._grafter = Grafter(Draft.empty(1, len(root.counts), 0))
         self._n_cases = self._n_waiting_cases = size(root)
         self._weight = float(root.counts.sum())
         self._waiting = {root.place: self._n_cases}
@@ -47,19 +46,21 @@ class Growth:
     def _share_out(self, grain: Grain, options: Options) -> Draft:
         """All workers share each huge node. Then each takes a node, and grows a subtree from it."""
         table, priority = self._table, size if options.largest_first else None
+        grafter = Grafter(Draft.empty(1, table.value.n_classes, 0))
+        conquer = partial(self._conquer, grafter)
         if self._n_cases >= grain.huge and len(table.value.declared_order):
-            conquer_huge = partial(self._conquer, least=grain.huge)
+            conquer_huge = partial(conquer, least=grain.huge)
             # A list takes longer to send than to score, so a cluster shares nodes only if asked.
             with nullcontext() if options.parallel_cases else in_this_process():
                 loop(pipe(spread(table), conquer_huge), priority=priority).run(self._drain())
 
         tasks = farm(partial(divide, grain=grain), ordered=False, batch=1, using={"table": table})
-        loop(pipe(tasks, self._conquer), priority=priority).run(self._drain(priority, grain.remote))
-        return self._grafter.tree
+        loop(pipe(tasks, conquer), priority=priority).run(self._drain(priority, grain.remote))
+        return grafter.tree
 
-    def _conquer(self, expansion: Expansion, least: int = 0) -> Again:
+    def _conquer(self, grafter: Grafter, expansion: Expansion, least: int = 0) -> Again:
         """Graft a subtree, and send its open nodes round again or, if under `least`, on."""
-        nodes = graft(self._grafter, expansion)
+        nodes = graft(grafter, expansion)
         self._frontier += [node for node in nodes if size(node) < least]
         self._waiting.update((node.place, size(node)) for node in nodes)
         self._n_waiting_cases += sum(map(size, nodes)) - self._waiting.pop(expansion.place)

@@ -24,12 +24,12 @@ GAP = np.dtype([("attribute", np.int64), ("below", np.float64), ("above", np.flo
 def gaps_of(tree: Draft, legend: Legend) -> Records:
     """The gap of each test on a number, in the order of the nodes."""
     tests = numeric_tests(tree)
-    attributes, ends = legend.attributes[tree.nodes["column"][tests]], np.empty((2, len(tests)))
-    ranks = np.array([tree.nodes["low"][tests], tree.nodes["high"][tests]])
-    for chosen, values in _by_attribute(attributes, legend):
-        ends[:, chosen] = values.take(ranks[:, chosen])
     gaps = np.empty(len(tests), GAP)
-    gaps["attribute"], gaps["below"], gaps["above"] = attributes, *ends
+    gaps["attribute"] = attributes = legend.attributes[tree.nodes["column"][tests]]
+    low, high = tree.nodes["low"][tests], tree.nodes["high"][tests]
+    below, above = gaps["below"], gaps["above"]
+    for chosen, values in _by_attribute(attributes, legend):
+        below[chosen], above[chosen] = values[low[chosen]], values[high[chosen]]
     return gaps
 
 

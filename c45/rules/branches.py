@@ -49,8 +49,8 @@ def read_branches(tree: Tree, n_levels: Sequence[int | None]) -> Branches:
     records = np.zeros(len(test), CONDITION)
     records["column"], records["group_start"] = column, tree.group_start[parent]
     records["group"] = branch * grouped
-    records["low"] = np.select([at_most | grouped, above], [UNKNOWN, cut], branch - 1)
-    records["high"] = np.select([at_most, above | grouped], [cut, last], branch)
+    records["low"] = np.where(at_most | grouped, UNKNOWN, np.where(above, cut, branch - 1))
+    records["high"] = np.where(at_most, cut, np.where(above | grouped, last, branch))
     keys = records.view(f"V{CONDITION.itemsize}")  # bytes sort far faster than records
     _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
     conditions = with_edges(records[firsts], tree.groups)

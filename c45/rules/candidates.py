@@ -42,7 +42,8 @@ class Candidates(NamedTuple):
 
     def conjunctions(self, *, with_default: bool = False) -> Conjunctions:
         used = self.members != NO_CONDITION
-        return Conjunctions(starts_of([*used.sum(axis=1), *[0] * with_default]), self.members[used])
+        lengths = used.sum(axis=1).tolist() + [0] * with_default
+        return Conjunctions(starts_of(lengths), self.members[used])
 
 
 class _Job(NamedTuple):

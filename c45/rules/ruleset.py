@@ -31,7 +31,9 @@ class RuleSet(NamedTuple):
 
 def starts_of(lengths: NDArray[np.integer] | list[int]) -> NDArray[np.int64]:
     """Where each of some runs starts, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    starts[1:] = lengths
+    return starts.cumsum()
 
 
 def confidence_of(cases: NDArray[np.float64], errors: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -35,4 +35,4 @@ def count_levels(codes: NDArray[Any], n_levels: int) -> NDArray[np.intp]:
 
 def renumbered(tree: Tree, attributes: Sequence[int]) -> Tree:
     """A tree that was grown on these attributes alone, in terms of them all."""
-    return tree._replace(attribute=np.array([*attributes, LEAF], np.int32)[tree.attribute])
+    return tree._replace(attribute=np.array([*attributes, LEAF], np.int32).take(tree.attribute))

@@ -57,8 +57,8 @@ def _profiles(rows: Table | Block, schema: Schema, n_rows: int) -> list[_Profile
 
 
 def _known(column: Column, values: NDArray[Any]) -> NDArray[Any]:
-    is_known = values >= 0 if column.kind == CATEGORICAL else values == values
-    return values if is_known.all() else values[is_known]
+    known: NDArray[Any] = values[values >= 0 if column.kind == CATEGORICAL else values == values]
+    return known
 
 
 def _is_ordinary(column: Column, first: NDArray[Any], n_rows: int) -> bool:

@@ -19,6 +19,7 @@ _LEAST_COLUMNS = 700
 _LEAST_SHARES = 0.02, 0.15  # but within these shares of all groups,
 _LEAST_GROUPS = 10  # and no fewer than this.
 _FILLED = 0.8  # a working set with this share active was far too small
+_MOST_SHARE = 0.4  # a larger set takes in the rest, lest each few that enter force another copy
 _ALL_AT_ONCE = 60_000  # stored entries up to which choosing costs more than it saves
 
 
@@ -79,4 +80,6 @@ class WorkingSets:
             room = max(room, min(4 * n_active, pulls.size * n // (2 * p)))
         if groups.size > room:
             groups = groups[(-pulls[groups]).argpartition(room)[:room]]
+        if groups.size > _MOST_SHARE * pulls.size and problem.design.in_memory:
+            return np.arange(pulls.size)
         return groups if groups.size else np.zeros(1, np.intp)

@@ -125,7 +125,7 @@ class ForwardBackward(Operator):
         return self._f.cache(self._columns.lines.combine(x))
 
     def feasible(self, x: Floats) -> Floats:
-        return self._penalty.prox(x, np.zeros_like(self._penalty.weights))
+        return self._penalty.feasible(x)
 
     solution = feasible
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from lasso import penalties  # noqa: F401  (the kernels are cached with every norm's source)
 from lasso.arrays import Floats, Indices
@@ -72,24 +74,19 @@ def visit_blocks(
     if is_shared:  # a log may have wrapped since the last round
         _read_posts(columns, layout, board, x, residual)
         _catch_up(columns, 0, x.size, board, x, residual)
+    model = columns, penalty, visit
+    is_plain = layout.groups[-1] == layout.steps.size == x.size  # each block is one coordinate
     for k in blocks:
-        start, stop = layout.bounds[k], layout.bounds[k + 1]
-        if visit.proposes:
-            step = visit.scale * layout.steps[k]
-            for j in range(start, stop):
-                targets[j] = x[j] + step * columns.pull(j, residual)
-            for group in range(layout.groups[k], layout.groups[k + 1]):
-                penalty.prox_of(group, targets, step)
-        has_moved = False
-        for j in range(start, stop):
-            change = visit.eta * (targets[j] - x[j])
-            if change != 0 and visit.eta > 0:
-                x[j] += change
-                columns.push(j, visit.echo * change, residual)
-                has_moved = True
+        if is_plain:  # the compiler then drops the loops, which slow a sparse sweep by a sixth
+            span = groups = k, k + 1
+            has_moved = _visit(model, span, groups, layout.steps[k], x, residual, targets)
+        else:
+            span = layout.bounds[k], layout.bounds[k + 1]
+            groups = layout.groups[k], layout.groups[k + 1]
+            has_moved = _visit(model, span, groups, layout.steps[k], x, residual, targets)
         if is_shared:
             if has_moved:
-                for j in range(start, stop):
+                for j in range(*span):
                     board.x[j] = x[j]
                 board.post(k)
                 n_moved += 1
@@ -99,6 +96,36 @@ def visit_blocks(
                 n_visited = n_moved = 0
     if is_shared:
         board.count_missed(missed)
+
+
+@subkernel(**TIGHT_LOOP, forceinline=True)
+def _visit(
+    model: tuple[Columns, Penalty, Visit],
+    span: tuple[int, int],
+    groups: tuple[int, int],
+    step: float,
+    x: Floats,
+    residual: Floats,
+    targets: Floats,
+) -> bool:
+    """Visit one block, and say whether it has moved."""
+    (columns, penalty, visit), has_moved = model, False
+    first, count = np.uint64(span[0]), span[1] - span[0]  # unsigned: no test for a negative index
+    if visit.proposes:
+        step *= visit.scale
+        for i in range(count):
+            j: Any = first + np.uint64(i)
+            targets[j] = x[j] + step * columns.pull(j, residual)
+        for i in range(groups[1] - groups[0]):
+            penalty.prox_of(groups[0] + i, targets, step)
+    for i in range(count):
+        j = first + np.uint64(i)
+        change = visit.eta * (targets[j] - x[j])
+        if change != 0 and visit.eta > 0:
+            x[j] += change
+            columns.push(j, visit.echo * change, residual)
+            has_moved = True
+    return has_moved
 
 
 @subkernel(**TIGHT_LOOP)

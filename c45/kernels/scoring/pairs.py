@@ -8,8 +8,7 @@ A merger that loses `loss` bits of gain and `shrink` bits of split information i
 when `v * shrink - loss`, its surplus at v, reaches `v * split_bits - gain_bits`. A ceiling is the
 greatest surplus at one v, and the steepest slope at which a surplus can rise with v.
 
-By gain alone, the best pair is the one that loses least. A *floor* under each pair's loss takes no
-logarithm and is found for many pairs at once, which leaves very few to be tried.
+By gain alone, the best pair is the one that loses least, and `floors` rule out nearly all others.
 """
 
 from __future__ import annotations
@@ -21,11 +20,11 @@ import numpy as np
 
 from c45.kernels import inlined, subkernel
 from c45.kernels.counts import EPSILON, TIE, first_maximum, information, total, xlogx
-from c45.kernels.table import Floats, Rules
+from c45.kernels.scoring.floors import find_floors, first_minimum
+from c45.kernels.table import Rules
 from c45.kernels.workspace import Blocks
 
 _LEAST_IMPROVEMENT = 1e-5
-_HALF_LOG2_E = 0.5 / math.log(2)
 _DRIFT = 16 * TIE  # how far a chain of ties may lead down before every pair must be tried
 
 
@@ -140,7 +139,7 @@ def _scan(
         if i == search.barred or (least > 0 and not _may_reach(ceilings[i], least, search, rules)):
             continue
         if by_loss:
-            _find_floors(blocks, i, i + 1, search.n_blocks)
+            find_floors(blocks, i, i + 1, search.n_blocks)
         for j in range(i + 1, search.n_blocks):
             if by_loss and floors[np.uint64(j)] > most_lost:
                 continue
@@ -169,7 +168,7 @@ def _allow_for(merged: Choice, blocks: Blocks, search: _Search, rules: Rules) ->
     _forget(blocks, i)
     _forget(blocks, j)
     if search.by_loss:
-        _find_floors(blocks, i, n_unseen, i)
+        find_floors(blocks, i, n_unseen, i)
     for b in range(n_unseen, i):
         ceiling, floor = blocks.pairing.ceilings[np.uint64(b)], blocks.pairing.floors[np.uint64(b)]
         if not (search.by_loss and floor > -ceiling["surplus"]):
@@ -212,25 +211,13 @@ def _renew(blocks: Blocks, ceiling: Any, i: int, search: _Search, rules: Rules) 
     ceiling["surplus"], ceiling["slope"], best, most_lost = -math.inf, 0.0, -math.inf, math.inf
     floors = blocks.pairing.floors
     if search.by_loss:  # the pair with the lowest floor is nearly always the best
-        _find_floors(blocks, i, i + 1, search.n_blocks)
-        likely = i + 1 + _first_minimum(floors[i + 1 : search.n_blocks])
+        find_floors(blocks, i, i + 1, search.n_blocks)
+        likely = i + 1 + first_minimum(floors[i + 1 : search.n_blocks])
         most_lost = _merger(blocks, i, likely)[0] + TIE * search.weight
     for j in range(i + 1, search.n_blocks):
         if not (search.by_loss and floors[np.uint64(j)] > most_lost):
             best = max(best, _cover(blocks, ceiling, i, j, search, rules))
     return best
-
-
-@subkernel
-def _first_minimum(floors: Floats) -> int:
-    bits = floors.view(np.int64)  # in the same order, as none is negative, and quicker to compare
-    least = bits[0]
-    for k in range(len(bits)):
-        least = min(least, bits[k])
-    k = 0
-    while bits[np.uint64(k)] != least:
-        k += 1
-    return k
 
 
 @inlined
@@ -243,23 +230,6 @@ def _cover(blocks: Blocks, ceiling: Any, i: int, j: int, search: _Search, rules:
         return -math.inf
     divisor = search.split_bits - shrink if rules.gain_ratio else search.weight
     return (search.gain_bits - loss) / divisor
-
-
-@subkernel
-def _find_floors(blocks: Blocks, i: int, start: int, stop: int) -> None:
-    """Bound from below the bits that block i would lose with each block from `start` to `stop`.
-
-    Only the share p of the first class is looked at. Entropy curves by 1 / p(1 - p), and so
-    least at the p between the two blocks' own that is nearest to a half.
-    """
-    weights, shares = blocks.weights[start:stop], blocks.pairing.first_shares[start:stop]
-    weight, share = blocks.weights[i], blocks.pairing.first_shares[i]
-    floors = blocks.pairing.floors[start:stop]
-    low, high = min(share, 0.5), max(share, 0.5)
-    for b in range(len(floors)):
-        p, apart = min(max(shares[b], low), high), shares[b] - share
-        spread = (p * (1 - p) + TIE) * (weight + weights[b])
-        floors[b] = _HALF_LOG2_E * weight * weights[b] * (apart * apart) / spread
 
 
 @subkernel

@@ -477,3 +477,9 @@ def test_twins_are_found_among_many_levels(read):
     with pytest.warns(DataWarning, match="for one level, 'Ann No. 7'"):
         frame = read("\n".join(["name", *names, names[7], "ANN  NO. 7"]))
     assert frame["name"].tolist() == [*names, names[7], names[7]]
+
+
+def test_the_first_faulty_column_is_named_though_a_larger_one_is_read_first(read):
+    rows = [f"{row % 10},{row}.123456789" for row in range(70_000)]
+    with skel.threads(2), pytest.raises(DataError, match="line 70002: column 'short'"):
+        read("\n".join(["short,long", *rows, "oops,oops"]))

@@ -239,6 +239,15 @@ def test_numbers_typed_as_text_do_not_change_real_ones(read):
     assert frame.iloc[0].tolist() == [0.5, 2500, 1.234]
 
 
+def test_a_sheets_numbers_are_exact_and_its_durations_are_days(read):
+    numbers = [0.1, -1e-7, 1e22, 10.05, 100, 0]
+    rows = [[x, -0.0 if x else "none", dt.timedelta(hours=36)] for x in numbers]
+    frame = read("t.xlsx", workbook(("A", [["x", "zero", "days"], *rows])), categorical="zero")
+    assert frame["x"].tolist() == numbers
+    assert frame["zero"].tolist() == ["0"] * 5 + ["none"]
+    assert frame["days"].tolist() == [1.5] * 6
+
+
 def test_a_merged_cell_holds_for_each_of_its_rows(read):
     rows = [[], [None, "town", "n"], [None, "York", 1], [None, None, 2], [None, None, 3]]
     book = openpyxl.load_workbook(io.BytesIO(workbook(("A", rows))))
@@ -278,7 +287,7 @@ def test_parquet_keeps_its_types_unless_told_otherwise(read):
 
 def test_damaged_text_in_parquet_is_an_error(read):
     content = TABLE.to_parquet(compression=None).replace("é".encode(), b"\xc33")
-    with pytest.raises(DataError, match=r"damaged.*UTF8"):
+    with pytest.raises(DataError, match=r"damaged.*'town'.*UTF8"):
         read("t.parquet", content)
 
 

@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,18 +14,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from skel.tables.cells.arrays import are_whole, as_integers, taken_over
 from skel.tables.cells.style import MISSING_AMONG_NUMBERS, Style, blanked, without_gaps
 from skel.tables.cells.text import Columns, bytes_of, holds_byte, joined, parted, written_out
-from skel.tables.levels import one_chunk, without_marks
-from skel.tables.problems import CellError
 
 SPACERS = " \u00a0\u202f'\u2019"  # between groups of digits, whatever the decimal mark
 MINUS = "\u2212"
 _EXPONENT = "([eE][+-]?[0-9]+)?"
 _OTHER_MARK = {".": ",", ",": "."}
 _MARK_BIT = ord(".") ^ ord(",")  # the only one in which they differ
-_NAN_OR_ONE = np.array([np.nan, 1])
-_FEW_NUMBERS = 8
 _SOME_CELLS = 256  # that are tried before a whole column is
 
 # Both Arrow and `re` take these patterns.
@@ -119,46 +116,6 @@ def shows_decimal_commas(texts: Iterable[str]) -> bool:
     return any(_is_number_with[","](t) and not _is_number_with["."](t) for t in with_commas)
 
 
-def as_array(column: Any) -> NDArray[Any]:
-    """Return Arrow numbers as int64 if all are whole and present, and otherwise as float64."""
-    if column.type == pa.null():
-        return np.full(len(column), np.nan)
-    numbers = taken_over(column)
-    return _as_integers(numbers) if not column.null_count and _are_whole(numbers) else numbers
-
-
-def taken_over(column: Any) -> NDArray[Any]:
-    """Give int64 or float64 that nothing else uses in their own memory, with NaN for null.
-
-    Arrow's `to_numpy` is read-only, and a copy takes half as long as reading the digits.
-    """
-    whole = one_chunk(column)
-    dtype = np.int64 if whole.type == pa.int64() else np.float64
-    numbers = np.frombuffer(whole.buffers()[1] or b"", dtype, len(whole), 8 * whole.offset)
-    if not whole.null_count:
-        return numbers
-    factors = _NAN_OR_ONE.take(whole.is_valid().to_numpy(False))  # no branch to mispredict
-    with np.errstate(invalid="ignore"):  # a null's place may hold any bits
-        return np.multiply(numbers, factors, out=factors)
-
-
-def _as_integers(numbers: NDArray[Any]) -> NDArray[Any]:
-    """Convert whole numbers, unless some are missing or too large."""
-    with np.errstate(invalid="ignore"):
-        whole = numbers.astype(np.int64, copy=False)
-    return whole if whole is numbers or np.array_equal(whole, numbers) else numbers
-
-
-def finished(name: str, numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]:
-    """Blank the marks for an unknown value, and refuse an infinity."""
-    numbers = without_marks(numbers, missing)
-    if numbers.dtype.kind == "f" and np.count_nonzero(infinite := np.isinf(numbers)):
-        row = int(infinite.argmax())
-        remedy = f"to treat that as unknown, pass --missing={numbers[row]}"
-        raise CellError(row, f"column {name!r} is infinite; {remedy}")
-    return numbers
-
-
 def _ungrouped(columns: Columns, mark: str, seem_whole: bool) -> dict[str, Numbers]:
     """Read the columns of numbers whose digits are not in groups, in one cast if all are alike."""
     cells, is_alone = joined(columns), len(columns) == 1
@@ -179,9 +136,9 @@ def _ungrouped(columns: Columns, mark: str, seem_whole: bool) -> dict[str, Numbe
 
 
 def _from_floats(numbers: NDArray[Any], cells: pa.ChunkedArray, mark: str) -> Numbers:
-    if not _are_whole(numbers):
+    if not are_whole(numbers):
         return Numbers(numbers, mark)
-    numbers = numbers if cells.null_count else _as_integers(numbers)
+    numbers = numbers if cells.null_count else as_integers(numbers)
     return Numbers(numbers, are_codes=_have_leading_zeros(cells))
 
 
@@ -198,13 +155,6 @@ def _grouped(cells: pa.ChunkedArray, style: Style) -> Numbers | None:
     cells = pc.replace_substring(cells, MINUS, "-")
     numbers = _ungrouped({"": cells}, marks[0], seem_whole).get("")
     return numbers and numbers._replace(decimal=marks[0] if len(marks) == 1 else None)
-
-
-def _are_whole(numbers: NDArray[Any]) -> bool:
-    if numbers.dtype.kind == "i":
-        return True
-    first = numbers[:_FEW_NUMBERS].tolist()  # which mostly settle it
-    return not (any(n % 1 > 0 for n in first) or np.count_nonzero(numbers > np.floor(numbers)))
 
 
 def _have_leading_zeros(cells: pa.ChunkedArray) -> bool:

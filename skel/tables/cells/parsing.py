@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from skel.tables.cells.arrays import finished
 from skel.tables.cells.dates import iso_moments, look_like_dates, parse_dates
-from skel.tables.cells.numbers import Numbers, finished, read_numbers
+from skel.tables.cells.numbers import Numbers, read_numbers
 from skel.tables.cells.strays import Words, are_strays, refuse_stray_words
 from skel.tables.cells.style import Parsed, Style, blanked, without_gaps
-from skel.tables.cells.text import Columns, first_row, holds_digits, written_out
+from skel.tables.cells.text import Columns, first_row, holds_byte, holds_digits, written_out
 from skel.tables.dates import date_text, days_of
 from skel.tables.levels import ALWAYS_MISSING, distinct_texts, in_sorted_order
 from skel.tables.parallel import each_column
@@ -28,6 +30,7 @@ from skel.tables.schema import CATEGORICAL, DATE, NUMERIC, Content
 _FIRST_CELLS = 16
 _CELLS_OF_A_TASK = 1 << 16
 _SOME_LEVELS = 256
+_NO_BREAK_SPACE = "\u00a0"
 _TEXT = pd.StringDtype("pyarrow", np.nan)
 _ISO_START = re.compile(r"\s*\d{4}-\d\d-\d\d")
 _MAYBE_A_DATE = re.compile(r"\d[-/., ].*\d\d|\d[A-Za-z]{3}\d\d")
@@ -38,16 +41,10 @@ def parse_columns(
 ) -> dict[str, Any]:
     """Read each column in `kinds` as its kind, or as what it holds if that is None."""
 
-    def parse(names: list[str], style: Style) -> dict[str, Parsed]:
-        def one(run: list[str]) -> dict[str, Parsed]:
-            return _parse_together({name: cells[name] for name in run}, kinds, style)
+    def parse(names: Iterable[str], style: Style) -> dict[str, Parsed]:
+        return _parse_in_runs({name: cells[name] for name in names}, kinds, style)
 
-        runs = [names[at : at + width] for at in range(0, len(names), width)]
-        return {n: c for run in each_column(one, runs, n_rows * width) for n, c in run.items()}
-
-    n_rows = max(map(len, cells.values()), default=1)
-    width = max(_CELLS_OF_A_TASK // n_rows, 1)  # short columns share each call to Arrow
-    parsed = parse(list(kinds), style)
+    parsed = parse(kinds, style)
     if not (style.doubt_points or style.decimal) and any(c.decimal == "," for c in parsed.values()):
         style = style._replace(doubt_points=True)  # beside decimal commas, 1.234 may be 1234
         parsed |= parse([name for name in kinds if parsed[name].decimal != ","], style)
@@ -67,7 +64,7 @@ def parse_columns(
 def categorical(codes: NDArray[Any], levels: Any) -> pd.Categorical:
     """Make a column from codes and distinct texts, in Arrow's large strings or in Python."""
     texts = levels if isinstance(levels, pa.Array) else pa.array(levels, pa.large_string())
-    index = pd.Index._simple_new(pd.arrays.ArrowStringArray(texts, dtype=_TEXT))
+    index = pd.Index(pd.arrays.ArrowStringArray(texts, dtype=_TEXT), copy=False)
     dtype = pd.CategoricalDtype._from_fastpath(index, False)  # or it hashes them all again
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
@@ -75,6 +72,22 @@ def categorical(codes: NDArray[Any], levels: Any) -> pd.Categorical:
 def _only(found: set[str | None]) -> str | None:
     found = found - {None}
     return found.pop() if len(found) == 1 else None
+
+
+def _parse_in_runs(
+    columns: Columns, kinds: Mapping[str, Content | None], style: Style
+) -> dict[str, Parsed]:
+    """Share the columns among the workers. A run of short ones shares each call to Arrow."""
+    names, n_rows = list(columns), max(map(len, columns.values()), default=1)
+    width = max(_CELLS_OF_A_TASK // n_rows, 1)
+    runs = [{n: columns[n] for n in names[at : at + width]} for at in range(0, len(names), width)]
+    work = functools.partial(_parse_together, kinds=kinds, style=style)
+    parsed = each_column(work, runs, n_rows * width, cost=_n_bytes)
+    return {name: column for run in parsed for name, column in run.items()}
+
+
+def _n_bytes(run: Columns) -> int:
+    return sum(cells.get_total_buffer_size() for cells in run.values())
 
 
 def _parse_together(
@@ -145,7 +158,9 @@ def _as_words(columns: Columns, style: Style) -> dict[str, Words]:
         return {}
     codes, found = zip(*map(distinct_texts, columns.values()), strict=True)
     texts = pc.utf8_trim_whitespace(pa.concat_arrays(found))
-    texts = blanked(pc.replace_substring(texts, "\u00a0", " "), style.missing)
+    if holds_byte(pa.chunked_array([texts]), _NO_BREAK_SPACE.encode()[:1]):
+        texts = pc.replace_substring(texts, _NO_BREAK_SPACE, " ")
+    texts = blanked(texts, style.missing)
     coded = in_sorted_order(codes, texts.cast(pa.large_string()), list(map(len, found)))
     return {name: Words(name, *column) for name, column in zip(columns, coded, strict=True)}
 

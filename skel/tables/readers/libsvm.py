@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skel.tables.cells.numbers import PLAIN_NUMBER, as_array
+from skel.tables.cells.arrays import as_array
+from skel.tables.cells.numbers import PLAIN_NUMBER
 from skel.tables.cells.text import first_row
 from skel.tables.files import line_blocks, naming, read_utf8, with_line_feeds
 from skel.tables.levels import without_marks

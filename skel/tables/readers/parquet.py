@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from skel.tables.cells.numbers import finished, taken_over
+from skel.tables.cells.arrays import finished, taken_over
 from skel.tables.cells.parsing import parse_columns
 from skel.tables.cells.spellings import with_one_spelling
 from skel.tables.cells.style import Style
@@ -21,7 +21,7 @@ from skel.tables.contents import as_coded, as_moments, as_numbers, holds_dates, 
 from skel.tables.frames import values_of
 from skel.tables.levels import Coded, match_levels
 from skel.tables.options import ReadOptions
-from skel.tables.parallel import local_workers
+from skel.tables.parallel import each_column, local_workers
 from skel.tables.problems import DataError, quoted, repeated, warn
 from skel.tables.readers.kinds import Kinds, require_width, wanted_kinds
 from skel.tables.schema import CATEGORICAL, DATE, NUMERIC, Content, Schema
@@ -119,10 +119,14 @@ def typed_columns(
 
 def _require_valid(table: pa.Table) -> None:
     """Parquet's reader does not check that text is UTF-8."""
-    try:
-        table.validate(full=True)
-    except pa.ArrowInvalid as error:
-        raise DataError(f"this Parquet file is damaged ({error})") from None
+
+    def check(name: str) -> None:
+        try:
+            table[name].validate(full=True)
+        except pa.ArrowInvalid as error:
+            raise DataError(f"this Parquet file is damaged (column {name!r}: {error})") from None
+
+    each_column(check, table.column_names, table.num_rows)
 
 
 def _typed(name: str, column: pa.ChunkedArray, kind: Content | None, options: ReadOptions) -> Any:

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from skel.tables.cells.numbers import PLAIN_NUMBER, as_array
+from skel.tables.cells.arrays import as_array
+from skel.tables.cells.numbers import PLAIN_NUMBER
 from skel.tables.cells.parsing import categorical
 from skel.tables.cells.text import every, first_row
 from skel.tables.files import Text, holds, naming, read_utf8, with_line_feeds

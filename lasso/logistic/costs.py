@@ -28,6 +28,7 @@ class Costs:
     def __init__(self, penalty: Penalty, objective: Objective, positive: bool) -> None:
         """`penalty` is that of one output."""
         self.shape, self._n_outputs, self.positive = objective.shape, objective.n_outputs, positive
+        self._of_one = penalty
         self.is_grouped = not isinstance(penalty.norm, AbsoluteValue)
         if self.shape[1] > 1:
             repeat = np.tile if self.is_grouped else np.repeat
@@ -37,6 +38,10 @@ class Costs:
         self.free: Mask = penalty.unpenalised()
         self.any_free = bool(np.count_nonzero(self.free))
         self._order: Literal["C", "F"] = "F" if self.is_grouped else "C"  # groups must be runs
+
+    def narrowed(self, columns: Mask, objective: Objective) -> Costs:
+        """For an objective of those columns alone."""
+        return Costs(self._of_one.restricted(columns), objective, self.positive)
 
     @cached_property
     def ridge(self) -> Floats:

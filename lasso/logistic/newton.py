@@ -55,7 +55,10 @@ class Newton:
             if runs_off and len(history) > 1 and max(c.gap for c in history[-2:]) < FLAT:
                 return Outcome(point, history, True)
             is_solved = step.gap <= goal and not runs_off
-            if is_solved or len(history) > max_iter or _has_stalled(history):
+            if is_solved or len(history) > max_iter:
+                return Outcome(point, history, False)
+            if _has_stalled(history):  # the last points have one objective, so any gap serves all
+                history[-1] = history[-1]._replace(gap=min(c.gap for c in history[-_PATIENCE:]))
                 return Outcome(point, history, False)
             length, moved, total = self._search(_Trial(0.0, point, total), costs, step)
             self._steps.went(length)

@@ -53,7 +53,9 @@ class Objective:
             Share(data.y[rows], data.weights[rows], self.n_outputs, self.coupled, lanes)
             for rows in source.rows
         ]
-        self._is_one_block = self.design.in_memory and len(shares) == 1
+        self._is_one_block = len(shares) == 1 and (
+            self.design.in_memory or not skel.current().remote
+        )
         self.tiles, self._shares = source.row_tiles, self.blocks(shares)
         self._first = self.tiles[0] if self._is_one_block else None
 
@@ -111,14 +113,12 @@ class Objective:
         """Something for each block of rows, as `reduce` takes it. Workers get each part once."""
         return parts if self._is_one_block else skel.Blocks(parts)
 
-    def reduce(
-        self, on_block: Callable[..., Any], op: Any, item: Any, *more: Any, tiles: Any = None
-    ) -> Any:
+    def reduce(self, on_block: Callable[..., Any], op: Any, item: Any, *more: Any) -> Any:
         """Combine `on_block(tile, share, *more, item)` over the blocks of rows."""
         if self._is_one_block:  # a program would cost more than a small problem's whole pass
             own = [parts[0] for parts in (self._shares, *more)]
-            return on_block(self._first if tiles is None else tiles[0], *own, item)
-        over = self.tiles if tiles is None else tiles, self._shares, *more
+            return on_block(self._first, *own, item)
+        over = self.tiles, self._shares, *more
         return skel.pipe(skel.map(on_block, over=over), skel.reduce(op))(item)
 
     def require_finite(self, result: Floats) -> None:
@@ -147,14 +147,13 @@ class Hessian:
 
     def __init__(self, objective: Objective, point: Point) -> None:
         self.objective, self.bends = objective, objective.blocks(point.bends)
-        self.tiles: skel.Blocks | None = None  # in place of the objective's
         self.n_products = 0
 
     def times(self, direction: Reals) -> Reals:
         objective, self.n_products = self.objective, self.n_products + 1
         stored = objective.stored(direction)
         return objective.arranged(
-            objective.reduce(passes.multiply, operator.add, stored, self.bends, tiles=self.tiles)
+            objective.reduce(passes.multiply, operator.add, stored, self.bends)
         )
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import tracemalloc
+from unittest.mock import Mock
 
 import dask.array as da
 import numpy as np
@@ -17,6 +18,7 @@ from lasso import LogisticRegression, path
 from lasso.inputs.dataset import Dataset
 from lasso.inputs.families import CLASSIFICATION
 from lasso.logistic.objective import Hessian, Objective
+from lasso.logistic.steps import choice, narrowing
 from lasso.losses import Logistic
 from tests.logistic.oracle import loss_and_gradient, objective, problem, violation
 
@@ -135,6 +137,77 @@ def test_secant_steps_reach_the_optimum_or_give_way(n, p, rho, k, how, intercept
     best = clone(model).set_params(solver="newton-cg", tol=1e-12).fit(X, y)
     assert violation(best, X, y) < 1e-6
     assert objective(model.fit(X, y), X, y) == pytest.approx(objective(best, X, y), rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("k", "settings"),
+    [
+        (2, {"fit_intercept": False}),
+        (2, {"standardize": True, "C": 0.035}),
+        (2, {"l1_ratio": 0.8, "positive": True}),
+        (3, {"fit_intercept": False, "C": 0.22}),
+        (3, {"standardize": True, "C": 0.035, "solver": "newton-cg"}),
+        (
+            2,
+            {
+                "standardize": True,
+                "C": 0.035,
+                "solver": "newton-cg",
+                "groups": np.arange(900) % 450,
+            },
+        ),
+    ],
+)
+def test_an_l1_fit_over_a_copy_of_some_columns_is_optimal_on_all(monkeypatch, k, settings):
+    monkeypatch.setattr(choice, "hessian_cost", lambda *_: np.inf)
+    monkeypatch.setattr(narrowing, "_narrowed", copying := Mock(wraps=narrowing._narrowed))
+    X, y = problem(2000, 900, k, density=0.02)
+    model = LogisticRegression(**{"C": 0.3, "l1_ratio": 1, "tol": 1e-10} | settings).fit(X, y)
+    if model.standardize:
+        spreads = X.toarray().std(axis=0)
+        X, model.coef_ = X.toarray() / spreads, model.coef_ * spreads
+    assert copying.called and np.count_nonzero(model.coef_) > 20
+    assert violation(model, X, y) < 1e-7
+
+
+def test_secants_close_an_l1_gap_in_few_rounds_on_every_back_end(runtime, monkeypatch):
+    monkeypatch.setattr(choice, "hessian_cost", lambda *_: np.inf)
+    X, y = problem(3000, 900, density=0.01)
+    model = LogisticRegression(0.4, l1_ratio=1, split="rows").fit(X, y)
+    assert model.n_iter_ <= 4 and np.count_nonzero(model.coef_) > 50
+    assert violation(model, X, y) < 1e-6
+
+
+def test_l1_secants_cope_with_a_class_of_no_weight(monkeypatch):
+    monkeypatch.setattr(choice, "hessian_cost", lambda *_: np.inf)
+    X, y = problem(120, 90, 3)
+    model = LogisticRegression(l1_ratio=1).fit(X, y, y != 2)
+    assert violation(model, X, y, y != 2) < 1e-6
+
+
+def test_l1_secants_give_way_where_columns_are_much_alike(monkeypatch):
+    monkeypatch.setattr(choice, "hessian_cost", lambda *_: np.inf)
+    X, y = problem(600, 100, rho=0.95)
+    assert violation(LogisticRegression(l1_ratio=1).fit(X, y), X, y) < 1e-6
+
+
+@pytest.mark.parametrize("k", [2, 3, 4])
+@pytest.mark.parametrize(
+    "penalty",
+    [
+        {"groups": np.arange(24) // 4},
+        {"groups": np.arange(24) % 6, "l1_ratio": 0.5, "positive": True},
+        {"groups": np.arange(24) // 4, "fit_intercept": False},
+        {"C": 10},
+    ],
+)
+def test_products_alone_cope_with_very_unequal_scales(k, penalty):
+    X, y = problem(400, 24, k, seed=1)
+    X = X * 10 ** np.random.default_rng(1).uniform(-3, 3, 24)
+    best = LogisticRegression(**{"l1_ratio": 1} | penalty).fit(X, y)
+    model = clone(best).set_params(solver="newton-cg").fit(X, y)
+    assert model.n_iter_ < 40 and violation(model, X, y) < 1e-6
+    assert objective(model, X, y) == pytest.approx(objective(best, X, y), rel=1e-9)
 
 
 @pytest.mark.parametrize("size", [1e7, 1e9])

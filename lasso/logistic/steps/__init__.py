@@ -1,1 +1,1 @@
-"""Three ways to find a step, and the choice among them."""
+"""The ways to find a step, and the choice among them."""

@@ -13,6 +13,7 @@ from lasso.logistic.objective import Objective, Point
 from lasso.logistic.steps.factored import Factored
 from lasso.logistic.steps.krylov import Krylov
 from lasso.logistic.steps.secant import Secant
+from lasso.logistic.steps.signed import SignedSecant
 from lasso.logistic.steps.sketch import Sketch
 
 FLAT = 1e-12  # a gap at which scores that still move will do so for ever
@@ -29,7 +30,7 @@ _LEAST_ROOM = 100  # groups that may enter a working set at once
 class Steps:
     """Begins with the cheapest way that may do, and moves on once that proves slow.
 
-    Secants give way to products when their rate is poor, and products to factoring when they
+    Secants give way to products when their rate is poor, and either to factoring when they
     have cost as much as a few Hessians. `only_products` rules out the other two.
     """
 
@@ -39,6 +40,7 @@ class Steps:
         self._whole_cost = hessian_cost(objective, self._size)
         self.is_easy = not only_products  # until secants have proved slow
         self._affordable = -math.inf if only_products else _FEW_PRODUCTS
+        self._signed: SignedSecant | None = None
         self._sketch: Sketch | None = None
         self._factored: Factored | None = None
         self._last_factored: tuple[Point, float] | None = None  # see `_vouch`
@@ -46,6 +48,8 @@ class Steps:
     def begin(self, point: Point, costs: Costs) -> None:
         """Turn to another penalty. What is known of the loss is kept."""
         self._secant, self._last_gain, self._krylov.n_products = None, math.inf, 0
+        suits = self.is_easy and SignedSecant.suits(self._objective, point, costs)
+        self._signed = SignedSecant(self._objective) if suits else None
         if self.is_easy and self._whole_cost > _CHEAP and costs.is_smooth and not costs.any_free:
             self._sketch = self._sketch or Sketch.at(self._objective, point, evenly=True)
             self._secant = Secant(self._sketch, costs)
@@ -67,14 +71,17 @@ class Steps:
         """Learn what share of the last step was taken."""
         self._krylov.went(length)
         if self._affordable > 0:
-            self._affordable = max(self._affordable, self._krylov.n_products // 3)
+            spent = self._krylov.n_products + (self._signed.n_passes if self._signed else 0)
+            self._affordable = max(self._affordable, spent // 3)
 
     def _newton(self, point: Point, costs: Costs, goal: float) -> Step:
         groups, size = self._working_set(point, costs)
         cost = self._whole_cost if size == self._size else hessian_cost(self._objective, size)
         if cost > self._affordable:
             self._factored = self._last_factored = None
-            return self._krylov.step(point, costs, goal)
+            if self._signed and self._signed.is_spent:
+                self._signed = None
+            return (self._signed or self._krylov).step(point, costs, goal)
         if found := self._by_old_hessian(point, costs, goal, groups, cost):
             return self._vouch(point, costs, goal, *found)
         self._factored = None  # frees it first

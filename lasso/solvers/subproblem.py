@@ -14,6 +14,7 @@ from lasso.solvers.problem import Point, Problem
 
 _MOST_SWEEPS, _MOST_NEWTON_STEPS = 5000, 8
 _LONG_COLUMN = 256  # entries from which reading sparse columns out of order costs little
+_SHORT_COLUMN = 32  # entries below which sorting by length saves more than the scattered reads cost
 _ROUGH, _FINE = 0.1, 1e-3  # accuracies for a set that is still changing, and for one that is not
 _FINEST = 1e-5  # for one that holds every group; single precision allows little more
 _MAY_LACK = 0.02  # of the groups that are near to moving
@@ -29,7 +30,7 @@ class Subproblem:
         columns, scales = problem.design.columns(members)
         self.n_stored = int((columns.stops - columns.starts).sum())
         self._shuffles = columns.positions is None or self.n_stored > _LONG_COLUMN * groups.size
-        if columns.positions is not None and self.n_stored < _LONG_COLUMN * members.size:
+        if columns.positions is not None and self.n_stored < _SHORT_COLUMN * members.size:
             groups, order = _by_length(norm, groups, columns)
             members, columns, scales = members[order], columns.take(order), scales[order]
         self.groups, self.members, self.columns, self.scales = groups, members, columns, scales

@@ -19,7 +19,8 @@ _LEAST_COLUMNS = 700
 _LEAST_SHARES = 0.02, 0.15  # but within these shares of all groups,
 _LEAST_GROUPS = 10  # and no fewer than this.
 _FILLED = 0.8  # a working set with this share active was far too small
-_MOST_SHARE = 0.4  # a larger set takes in the rest, lest each few that enter force another copy
+_MOST_SHARE = 0.4  # of tall data; a larger set takes all, lest each newcomer force a new copy
+_MOST_COPIED = 1 << 23  # stored entries up to which the memory for that is of no account
 _ALL_AT_ONCE = 60_000  # stored entries up to which choosing costs more than it saves
 
 
@@ -72,14 +73,15 @@ class WorkingSets:
             return np.arange(pulls.size)
         groups = (pulls > _NEAR).nonzero()[0]
         n_active = int(np.count_nonzero(np.isinf(pulls[groups])))
-        fewest, most = _LEAST_SHARES
-        least = pulls.size * min(max(_LEAST_COLUMNS / problem.design.shape[1], fewest), most)
+        (n, p), (fewest, most) = problem.design.shape, _LEAST_SHARES
+        least = pulls.size * min(max(_LEAST_COLUMNS / p, fewest), most)
         room = n_active + max(n_active, int(least), _LEAST_GROUPS)
         if self._subproblem and n_active > _FILLED * self._subproblem.groups.size:
-            n, p = problem.design.shape  # while there are rows to spare, more will be needed
+            # While there are rows to spare, more will be needed.
             room = max(room, min(4 * n_active, pulls.size * n // (2 * p)))
         if groups.size > room:
             groups = groups[(-pulls[groups]).argpartition(room)[:room]]
-        if groups.size > _MOST_SHARE * pulls.size and problem.design.in_memory:
+        has_room = problem.design.in_memory and problem.design.n_stored <= _MOST_COPIED
+        if has_room and n >= p and groups.size > _MOST_SHARE * pulls.size:
             return np.arange(pulls.size)
         return groups if groups.size else np.zeros(1, np.intp)

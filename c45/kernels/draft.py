@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,9 +140,13 @@ def _copy_subtree(source: Draft, root: int, target: Draft) -> tuple[int, int]:
 class Grafter:
     """A tree that is put together from pieces, each in time proportional to its own size."""
 
-    def __init__(self, first_piece: Draft) -> None:
-        self._tree = first_piece.copy()
-        self._n_nodes, self._n_groups = len(first_piece.nodes), len(first_piece.groups)
+    def __init__(self, first_piece: Draft, expected: Iterable[Draft] = ()) -> None:
+        """Room is made at once for the pieces that are `expected`."""
+        pieces = first_piece, *expected
+        n_nodes, n_groups = sum(len(p.nodes) for p in pieces), sum(len(p.groups) for p in pieces)
+        self._tree = Draft.empty(n_nodes, first_piece.counts.shape[1], n_groups)
+        self._n_nodes, self._n_groups = 1, 0
+        self.graft(first_piece, 0)
 
     def graft(self, piece: Draft, place: int) -> int:
         """Put `piece` in place of a node. Return what its other nodes' numbers have grown by."""

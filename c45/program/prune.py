@@ -106,8 +106,8 @@ def _with_branches(subtree: _Subtree, branches: list[tuple[int, Draft]]) -> Draf
     if not branches:
         return tree
     tree.nodes["column"][[1 + branch for branch, _ in branches]] = LEAF
-    tree = tree.subtree()
-    grafter = Grafter(tree)
+    tree = tree.subtree()  # without them
+    grafter = Grafter(tree, (piece for _, piece in branches))
     for branch, piece in branches:
         grafter.graft(piece, 1 + branch)
     return grafter.tree

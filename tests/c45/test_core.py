@@ -172,3 +172,22 @@ def test_with_no_column_or_one_class_the_tree_is_a_leaf(columns, labels, options
         trees = learn(columns, [3] * len(columns), np.array(labels), 2, None, options)
     for tree in trees:
         assert tree.label.tolist() == [1] and tree.cases.tolist() == [12]
+
+
+def test_pruning_in_parts_holds_few_copies_of_the_tree():
+    random = np.random.default_rng(0)
+    columns = list(random.random((2, 150_000)))
+    labels = (40 * columns[0] + random.normal(size=150_000)).astype(int) % 40
+    learn([column[:500] for column in columns], [None] * 2, labels[:500], 40, None, Options())
+
+    def start_at_pruning(stage, share):
+        if stage == "Pruning":
+            tracemalloc.start()
+
+    try:
+        with skel.serial():
+            trees = learn(columns, [None] * 2, labels, 40, None, Options(), start_at_pruning)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 7 * trees.unpruned.counts.nbytes

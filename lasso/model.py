@@ -124,8 +124,11 @@ class LinearModel:
             if sparse.issparse(matrix) or matrix.dtype == np.float64:
                 scores = matrix @ self.coef.T
             else:  # the product converts its input, so it gets a little at a time
-                chunks = np.array_split(matrix, 1 + matrix.size // _CHUNK_ENTRIES)
-                scores = np.concatenate([chunk.astype(float) @ self.coef.T for chunk in chunks])
+                scores = np.empty((len(matrix), *self.coef.shape[:-1]))
+                height = 1 + _CHUNK_ENTRIES // matrix.shape[1]
+                for top in range(0, len(matrix), height):
+                    rows = slice(top, top + height)
+                    np.matmul(matrix[rows].astype(float), self.coef.T, out=scores[rows])
         scores += self.intercept
         return scores
 

@@ -38,10 +38,9 @@ class NewtonFitter(Fitter):
         options, costs = self.options, self._costs(alpha)
         steps = self._steps(self._objective)
         start = self._guess(costs, steps) if start is None else self._theta(start)
-        point = self._origin if start is None else self._better_of_origin_and(start, costs)
         tol = min(options.tol, EXACT) if self._objective.design.is_small else options.tol
-        found = Newton(self._objective, steps).solve(
-            costs, point, tol, self._max_iter, self._started
+        found = Newton(self._objective, steps).solve(  # which alone holds the start, and frees it
+            costs, self._first_point(start, costs), tol, self._max_iter, self._started
         )
         return self._solution(alpha, costs, found)
 
@@ -70,7 +69,6 @@ class NewtonFitter(Fitter):
     def _steps(self, objective: Objective) -> Steps:
         return Steps(objective, only_products=self.options.solver == "newton-cg")
 
-    @cached_property
     def _origin(self) -> Point:
         return self._checked(self._objective.null_model[0])
 
@@ -78,8 +76,8 @@ class NewtonFitter(Fitter):
     def _base(self) -> Point:
         """Where a path begins: only what is unpenalised has been fitted."""
         if not self._costs(1.0).any_free:
-            return self._origin
-        return self._newton().solve(self._costs(1e50), self._origin, EXACT, MAX_ITER).point
+            return self._origin()
+        return self._newton().solve(self._costs(1e50), self._origin(), EXACT, MAX_ITER).point
 
     def _checked(self, theta: Floats) -> Point:
         objective, point = self._objective, self._objective.at(theta)
@@ -90,10 +88,13 @@ class NewtonFitter(Fitter):
         )
         return point
 
-    def _better_of_origin_and(self, theta: Floats, costs: Costs) -> Point:
-        point = self._checked(theta)
-        is_better = point.loss + costs.value(theta) < self._objective.null_model[1]
-        return point if is_better else self._origin
+    def _first_point(self, theta: Floats | None, costs: Costs) -> Point:
+        """The better of the origin and `theta`."""
+        if theta is not None:
+            point = self._checked(theta)
+            if point.loss + costs.value(theta) < self._objective.null_model[1]:
+                return point
+        return self._origin()
 
     def _guess(self, costs: Costs, steps: Steps) -> Floats | None:
         """The answer for a sample, from which a few steps on all rows are enough."""

@@ -74,7 +74,9 @@ def own_bends(share: Share, bends: Floats) -> Floats:
     """The second derivative of each row's loss by each of its scores."""
     if not share.coupled:
         return bends
-    return bends * (1 - bends / np.maximum(share.weights, 1e-300)[:, None])
+    own = bends / -np.maximum(share.weights, 1e-300)[:, None]
+    own += 1  # in place, as it is as large as X where there are as many classes as columns
+    return np.multiply(own, bends, out=own)
 
 
 def _flat(array: NDArray[Any]) -> NDArray[Any]:

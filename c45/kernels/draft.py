@@ -66,8 +66,10 @@ class Draft(NamedTuple):
         """A copy of the nodes under `root`, breadth first, with none spare."""
         target = Draft.empty(len(self.nodes), self.counts.shape[1], len(self.groups))
         n_nodes, n_groups = _copy_subtree(self, root, target)
-        for array, size in zip(target, (n_nodes, n_nodes, n_groups), strict=True):
-            array.resize((size, *array.shape[1:]), refcheck=False)  # a view would hold the rest
+        # In place, since a view would hold on to the rest.
+        target.nodes.resize(n_nodes, refcheck=False)
+        target.counts.resize((n_nodes, self.counts.shape[1]), refcheck=False)
+        target.groups.resize(n_groups, refcheck=False)
         return target
 
 

@@ -178,6 +178,15 @@ def test_secants_close_an_l1_gap_in_few_rounds_on_every_back_end(runtime, monkey
     assert violation(model, X, y) < 1e-6
 
 
+def test_columns_are_copied_from_sparse_dense_and_empty_chunks_alike(monkeypatch):
+    monkeypatch.setattr(choice, "hessian_cost", lambda *_: np.inf)
+    X, y = problem(1000, 300, density=0.03)
+    lazy = da.from_array(X.toarray(), ((600, 0, 400), 300))
+    chunks = lazy.map_blocks(lambda x: x if len(x) == 400 else sparse.csr_array(x), dtype=float)
+    model = LogisticRegression(0.3, l1_ratio=1).fit(chunks, y)
+    assert 0 < np.count_nonzero(model.coef_) < 100 and violation(model, X, y) < 1e-6
+
+
 def test_l1_secants_cope_with_a_class_of_no_weight(monkeypatch):
     monkeypatch.setattr(choice, "hessian_cost", lambda *_: np.inf)
     X, y = problem(120, 90, 3)

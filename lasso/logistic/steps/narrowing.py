@@ -76,14 +76,15 @@ def _narrowed(whole: Objective, columns: Mask) -> Objective:
 
 
 def _narrow(tile: Tile, places: NDArray[np.int32]) -> Matrix:
-    """Move each column to its place or, if that is -1, drop it."""
+    """Move each column to its place or, if that is -1, drop it. Untouched room takes no memory."""
     if tile.lines.positions is None:  # a dense chunk among sparse ones
         return tile.matrix[:, places >= 0]
     room, bounds = tile.matrix.size + 1, np.zeros(tile.matrix.shape[0] + 1, np.intp)
     positions, values = np.empty(room, np.int32), np.empty(room, tile.matrix.dtype)
     _keep(tile.lines, read_only(places), bounds, positions, values)
     matrix = sparse.csr_array((bounds.size - 1, places.max() + 1), dtype=values.dtype)
-    matrix.data, matrix.indices, matrix.indptr = values, positions, bounds
+    kept = slice(bounds[-1])
+    matrix.data, matrix.indices, matrix.indptr = values[kept], positions[kept], bounds
     return matrix
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import operator
 import os
+import threading
 import time
 from typing import NamedTuple
 
@@ -106,6 +107,20 @@ def test_a_shared_object_reaches_each_worker_once(on_dask):
     assert set(program.run(range(8))) == first and len(first) == 2
 
 
+def test_a_tiny_block_goes_inside_the_task_that_needs_it(on_dask):
+    def scattered(dask_scheduler):
+        return sum(task.run_spec is None for task in dask_scheduler.tasks.values())
+
+    hidden = np.ones(100_000)  # in a closure, where a rough count of bytes misses it
+    sources = Blocks([lambda: 1, lambda: 2])
+    before = on_dask.client.run_on_scheduler(scattered)
+    assert list(sources.map(operator.call)) == [1, 2]
+    assert on_dask.client.run_on_scheduler(scattered) <= before
+    assert list(Blocks([lambda: hidden.sum()]).map(operator.call)) == [100_000]
+    with pytest.raises(TypeError, match="cannot be pickled"):
+        Blocks([threading.Lock()]).map(id)
+
+
 def test_a_handle_in_an_item_goes_and_returns_as_a_handle(runtime):
     handle = share(np.ones(1 << 20))
     with skel.trace() as trace:
@@ -114,14 +129,15 @@ def test_a_handle_in_an_item_goes_and_returns_as_a_handle(runtime):
 
 
 def test_objects_are_freed_with_their_handle_or_their_runtime(dask_client):
+    large = np.tile(MATRIX, 100)
     with skel.cluster(dask_client):
-        kept, dropped = partition(MATRIX, parts=2), share(MATRIX)
+        kept, dropped = partition(large, parts=2), share(large)
         doubled = kept.map(np.add, kept).map(lambda block, _: block, dropped)
         farm(lambda _, v: 0, using={"v": dropped}).run(range(4))
         del dropped, doubled
         wait_for(lambda: held(dask_client) == 2)
     wait_for(lambda: held(dask_client) == 0)
-    assert np.array_equal(kept.gather(), MATRIX)
+    assert np.array_equal(kept.gather(), large)
 
 
 @pytest.mark.parametrize("axis", [0, 1, "both"])

@@ -23,6 +23,7 @@ from skel.skeletons.program import name_of
 from skel.store.shared import Chunk, Recipe, Shared, lineage
 
 _EMBEDDED_BYTES = 1 << 18  # a larger parcel is scattered, so that the scheduler does not keep it
+_TINY_BYTES = 1 << 10  # such a block goes inside the task that needs it, saving a round trip
 _SCATTER_SECONDS = 2
 _USABLE = ("pending", "finished")
 _MEMORY_SHARE = 0.1  # of a worker's limit, for the blocks that its running tasks hold
@@ -59,7 +60,10 @@ class Placement:
         return pins[worker]
 
     def _original(self, handle: Shared[Any], worker: str, made: Made, move: bool) -> Future:
-        for missing in lineage(handle, lambda each: bool(self._copies(each, made))):
+        def is_ready(each: Shared[Any]) -> bool:
+            return bool(self._copies(each, made)) or (each is not handle and _is_tiny(each))
+
+        for missing in lineage(handle, is_ready):
             home = None if missing is handle else self._birthplace(missing, made)
             home = home if home is not None and home in self._members else worker
             future = self._make(missing, home, made)
@@ -107,12 +111,7 @@ class Placement:
         made.setdefault(handle, {})
         if handle.recipe is not None:
             return self._build(handle.recipe, worker, made)
-        try:
-            parcel = handle.value if type(handle.value) is Parcel else pack(handle.value)
-        except Exception as error:
-            raise TypeError(f"{handle!r} cannot be pickled for Dask's workers: {error}") from error
-        handle.nbytes = parcel.nbytes
-        return self._scatter(parcel, worker)
+        return self._scatter(_parcel_of(handle), worker)
 
     def _build(self, recipe: Recipe, worker: str, made: Made) -> Future:
         if isinstance(recipe.function, Chunk):
@@ -122,9 +121,14 @@ class Placement:
                 future = self._client.compute(chunk.delayed)
             return self.submit("partition", worker, onworker.wrap, future)
         function, handles = self.function(recipe.function, worker, made)
-        shared = [self.locate(each, worker, made) for each in (*handles, *recipe.inputs)]
+        shared = [self._ingredient(each, worker, made) for each in (*handles, *recipe.inputs)]
         name = name_of(recipe.function)
         return self.submit(name, worker, onworker.build, function, len(recipe.inputs), *shared)
+
+    def _ingredient(self, handle: Shared[Any], worker: str, made: Made) -> Parcel | Future:
+        if _is_tiny(handle):
+            return self.argument(_parcel_of(handle), worker)
+        return self.locate(handle, worker, made)
 
     def _scatter(self, parcel: Parcel, worker: str) -> Future:
         return self._client.scatter(
@@ -174,6 +178,19 @@ class Placement:
             handle.copies.pop(self, None)
             handle.copies.pop(self._pins, None)
         self._packed.clear()
+
+
+def _is_tiny(handle: Shared[Any]) -> bool:
+    return handle.is_block and handle.recipe is None and handle.estimate_bytes() <= _TINY_BYTES
+
+
+def _parcel_of(handle: Shared[Any]) -> Parcel:
+    try:
+        parcel = handle.value if type(handle.value) is Parcel else pack(handle.value)
+    except Exception as error:
+        raise TypeError(f"{handle!r} cannot be pickled for Dask's workers: {error}") from error
+    handle.nbytes = parcel.nbytes
+    return parcel
 
 
 def _within(room: float, indices: list[int], parts: Sequence[Shared[Any]]) -> list[list[int]]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,9 +33,12 @@ from skel.tables.problems import (
 )
 from skel.tables.schema import CATEGORICAL, NUMERIC, Column, Level, Schema, default_names
 
+Unseen = dict[str, dict[Level, int]]  # by column: the rows of each level not in the schema
+
 _FEW_ROWS = 32  # whose text is quicker to look up cell by cell
 _FEW_CELLS = 1 << 14  # which are quicker to copy and check at once than column by column
 _is_plain = operator.attrgetter("is_plain")
+_held: ContextVar[Unseen | None] = ContextVar("skel.unseen", default=None)
 
 
 class Table(NamedTuple):
@@ -46,7 +51,7 @@ class Table(NamedTuple):
     schema: Schema
     columns: list[NDArray[Any]]
     n_rows: int
-    unseen: dict[str, dict[Level, int]]  # by column: the rows of each level not in the schema
+    unseen: Unseen
 
     @property
     def n_levels(self) -> list[int | None]:
@@ -55,6 +60,9 @@ class Table(NamedTuple):
 
     def report_unseen(self) -> None:
         """Warn of each column's unseen levels."""
+        if (held := _held.get()) is not None:
+            held.update(self.unseen)
+            return
         for name, rows in self.unseen.items():
             warn(
                 f"column {name!r} has levels that training did not, taken as unknown in "
@@ -67,6 +75,17 @@ class Table(NamedTuple):
             int(np.count_nonzero(np.isnan(values) if column.kind == NUMERIC else values < 0))
             for column, values in zip(self.schema, self.columns, strict=True)
         ]
+
+
+@contextmanager
+def holding_unseen() -> Iterator[Unseen]:
+    """Keep the counts that `report_unseen` would show, since they are of one piece of a table."""
+    held: Unseen = {}
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)
 
 
 _Encoded = tuple[Column, NDArray[Any], dict[Level, int]]  # the last counts unseen levels

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import skel
-from skel.tables.encoding import Table, encode_as
+from skel.tables.encoding import Table, Unseen, encode_as, holding_unseen
 from skel.tables.files import FileError
 from skel.tables.frames import Frame, split_columns
 from skel.tables.partitioned.files import TableFiles, open_table
@@ -20,7 +20,6 @@ from skel.tables.partitioned.pieces import Piece
 from skel.tables.schema import Level, Schema
 
 Result = TypeVar("Result")
-Unseen = dict[str, dict[Level, int]]
 
 PIECE_BYTES = 1 << 24
 _MOST_UNSEEN_LEVELS = 10_000  # that are told apart in one column
@@ -64,30 +63,28 @@ class TableStream:
     def map_rows(
         self, work: Callable[[Any], Result], progress: Callable[[float], None] | None = None
     ) -> Iterator[Result]:
-        """Yield `work(rows)` for each piece with rows, which are read but not yet encoded."""
-        is_empty = True
+        """Yield `work(rows)` for each piece with rows, and then warn of all the unseen levels."""
+        self.unseen, is_empty = {}, True
         results = stream_pieces(self.pieces, functools.partial(_on_rows, self.kinds, work))
         for count, done in enumerate(results, 1):
             if progress is not None:
                 progress(count / len(self.pieces))
-            is_empty = is_empty and not done
-            yield from done
+            if done is not None:
+                is_empty, (result, unseen) = False, done
+                for name, rows in unseen.items():
+                    add_counts(self.unseen.setdefault(name, {}), rows)
+                yield result
         if is_empty:
             raise FileError(f"{self.files.path}: the table has no rows")
+        Table(self.schema, [], 0, self.unseen).report_unseen()
 
     def map(
         self,
         work: Callable[[Frame, Table], Result],
         progress: Callable[[float], None] | None = None,
     ) -> Iterator[Result]:
-        """Yield `work(frame, table)` for each piece with rows, and then warn of unseen levels."""
-        self.unseen = {}
-        on_rows = functools.partial(_on_table, self.schema, work)
-        for result, unseen in self.map_rows(on_rows, progress):
-            for name, rows in unseen.items():
-                add_counts(self.unseen.setdefault(name, {}), rows)
-            yield result
-        Table(self.schema, [], 0, self.unseen).report_unseen()
+        """Do as `map_rows` does, with each piece as a frame and as an encoded table."""
+        return self.map_rows(functools.partial(_on_table, self.schema, work), progress)
 
     def whole(self) -> Table:
         """Join all the pieces, once they are encoded."""
@@ -95,17 +92,19 @@ class TableStream:
         return Table(self.schema, columns, len(columns[0]), self.unseen)
 
 
-def _on_rows(kinds: Schema, work: Callable[[Any], Result], piece: Piece) -> list[Result]:
+def _on_rows(
+    kinds: Schema, work: Callable[[Any], Result], piece: Piece
+) -> tuple[Result, Unseen] | None:
     rows = piece.read(kinds or None)  # a linear model of an array has no schema
-    return [] if rows is None else [work(rows)]
+    with holding_unseen() as unseen:
+        return None if rows is None else (work(rows), unseen)
 
 
-def _on_table(
-    schema: Schema, work: Callable[[Frame, Table], Result], rows: Any
-) -> tuple[Result, Unseen]:
+def _on_table(schema: Schema, work: Callable[[Frame, Table], Result], rows: Any) -> Result:
     frame = split_columns(rows)
     table = encode_as(frame, schema)
-    return work(frame, table), table.unseen
+    table.report_unseen()
+    return work(frame, table)
 
 
 def _columns(_: Frame, table: Table) -> list[NDArray[Any]]:

@@ -28,6 +28,13 @@ _LINE_BREAKS = str.maketrans("\r\n", "  ")
 
 
 def read_excel(path: Path, options: ReadOptions, schema: Schema | None) -> dict[str, Any]:
+    text, mark = _as_csv(path, options)
+    as_csv = dataclasses.replace(options, separator=",", decimal=mark)
+    return parse_delimited(path, text, as_csv, schema)
+
+
+def _as_csv(path: Path, options: ReadOptions) -> tuple[bytes, str | None]:
+    """Give the text and its decimal mark. The cells, which are far larger, are then freed."""
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
         sheet = _choose(path, book, options.sheet)
@@ -38,9 +45,8 @@ def read_excel(path: Path, options: ReadOptions, schema: Schema | None) -> dict[
     texts, mark = _as_texts(np.array(rows, object), options.decimal)
     text = io.StringIO()
     text.write("\n" * (sheet.start or (0, 0))[0])  # so that a line's number is its row's
-    csv.writer(text).writerows(texts.tolist())
-    as_csv = dataclasses.replace(options, separator=",", decimal=mark)
-    return parse_delimited(path, text.getvalue().encode(), as_csv, schema)
+    csv.writer(text).writerows(map(np.ndarray.tolist, texts))
+    return text.getvalue().encode(), mark
 
 
 def _choose(path: Path, book: calamine.CalamineWorkbook, name: str | None) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 from collections.abc import Iterable, Sequence
@@ -65,12 +64,8 @@ def number_or_nan(level: Level) -> float:
 
 def numeric_marks(missing: Sequence[str]) -> list[float]:
     """Give the marks for an unknown value that are numbers."""
-    return list(_numeric_marks(tuple(missing)))
-
-
-@functools.lru_cache(maxsize=16)
-def _numeric_marks(missing: tuple[str, ...]) -> list[float]:
-    return [mark for mark in map(number_or_nan, missing) if not math.isnan(mark)]
+    marks = [number_or_nan(text) for text in missing if text not in ALWAYS_MISSING]
+    return [mark for mark in marks if not math.isnan(mark)]
 
 
 def without_marks(numbers: NDArray[Any], missing: Sequence[str]) -> NDArray[Any]:
@@ -130,11 +125,12 @@ def in_sorted_order(
     owners = np.repeat(np.arange(len(sizes)), sizes)
     is_null = texts.is_null().to_numpy(False)
     owners[is_null] = len(sizes)  # nulls rank last
-    if len(sizes) > 1:
+    if len(sizes) > 1:  # rank by column, and then by text
         ranks = np.unique(owners * len(texts) + ranks, return_inverse=True)[1]
     examples = np.empty(ranks.max(initial=-1) + 1, np.intp)
     examples[ranks] = np.arange(len(ranks))
-    levels, bounds = texts.take(examples), owners[examples].searchsorted(np.arange(len(sizes) + 1))
+    levels = texts.take(examples)
+    bounds = owners[examples].searchsorted(np.arange(len(sizes) + 1))  # of each column's levels
     new_codes = np.split(np.where(is_null, MISSING, ranks - bounds[owners]), np.cumsum(sizes)[:-1])
     spans = itertools.pairwise(bounds.tolist())
     return [

@@ -483,3 +483,8 @@ def test_the_first_faulty_column_is_named_though_a_larger_one_is_read_first(read
     rows = [f"{row % 10},{row}.123456789" for row in range(70_000)]
     with skel.threads(2), pytest.raises(DataError, match="line 70002: column 'short'"):
         read("\n".join(["short,long", *rows, "oops,oops"]))
+
+
+def test_decimal_commas_are_read_beside_a_column_with_a_late_thousands_separator(read):
+    frame = read("\n".join(["a;b;c", "NA;NA;NA", *["1,5;2,5;3,5"] * 20, "4,5;1.234,5;-6,25"]))
+    assert frame.iloc[-2:].to_numpy().tolist() == [[1.5, 2.5, 3.5], [4.5, 1234.5, -6.25]]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import re
 from collections import defaultdict
@@ -117,22 +116,37 @@ def shows_decimal_commas(texts: Iterable[str]) -> bool:
 
 
 def _ungrouped(columns: Columns, mark: str, seem_whole: bool) -> dict[str, Numbers]:
-    """Read the columns of numbers whose digits are not in groups, in one cast if all are alike."""
-    cells, is_alone = joined(columns), len(columns) == 1
-    with contextlib.suppress(pa.ArrowInvalid):
-        if seem_whole:  # quicker, and a double would change a long ID's digits
-            whole = parted(cells.cast(pa.int64()), columns)
-            if not _have_leading_zeros(cells):
-                return {name: Numbers(taken_over(numbers)) for name, numbers in whole.items()}
-    with contextlib.suppress(pa.ArrowInvalid):
-        if is_alone or not seem_whole:
-            floats = (cells if mark == "." else _with_marks_swapped(cells)).cast(pa.float64())
-            rows = zip(columns, taken_over(floats).reshape(len(columns), -1), strict=True)
-            return {name: _from_floats(numbers, columns[name], mark) for name, numbers in rows}
-    found: dict[str, Numbers] = {}
-    for name in () if is_alone else columns:
-        found |= _ungrouped({name: columns[name]}, mark, seem_whole)
+    """Read the columns of numbers whose digits are not in groups: in one cast, or else singly."""
+    if found := _as_integers(columns) if seem_whole else _as_floats(columns, mark):
+        return found
+    if len(columns) == 1:
+        return _as_floats(columns, mark) if seem_whole else {}
+    for name, cells in columns.items():
+        found |= _ungrouped({name: cells}, mark, seem_whole)
     return found
+
+
+def _as_integers(columns: Columns) -> dict[str, Numbers]:
+    """Read all or none. This is quicker than floats, which would change a long ID's digits."""
+    cells = joined(columns)
+    try:
+        whole = parted(cells.cast(pa.int64()), columns)
+    except pa.ArrowInvalid:
+        return {}
+    if _have_leading_zeros(cells):
+        return {}
+    return {name: Numbers(taken_over(numbers)) for name, numbers in whole.items()}
+
+
+def _as_floats(columns: Columns, mark: str) -> dict[str, Numbers]:
+    """Read all or none."""
+    cells = joined(columns)
+    try:
+        floats = (cells if mark == "." else _with_marks_swapped(cells)).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return {}
+    rows = zip(columns, taken_over(floats).reshape(len(columns), -1), strict=True)
+    return {name: _from_floats(numbers, columns[name], mark) for name, numbers in rows}
 
 
 def _from_floats(numbers: NDArray[Any], cells: pa.ChunkedArray, mark: str) -> Numbers:
@@ -171,12 +185,12 @@ def _have_leading_zeros(cells: pa.ChunkedArray) -> bool:
 
 def _with_marks_swapped(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     def swapped(chunk: pa.Array) -> pa.Array:
-        valid, bounds, text = chunk.buffers()
-        old = np.frombuffer(text, np.uint8)
-        new = (old | _MARK_BIT == ord(".")).view(np.uint8)
-        new *= _MARK_BIT
-        new ^= old
-        buffers = [valid, bounds, pa.py_buffer(new)]
+        text, bounds = bytes_of(chunk)
+        own = slice(bounds[0], bounds[-1])  # the rest may be a whole run of other columns
+        is_mark = (text[own] | _MARK_BIT) == ord(".")
+        new = np.empty_like(text)
+        np.bitwise_xor(text[own], is_mark.view(np.uint8) * _MARK_BIT, out=new[own])
+        buffers = [*chunk.buffers()[:2], pa.py_buffer(new)]
         return pa.Array.from_buffers(chunk.type, len(chunk), buffers, offset=chunk.offset)
 
     return pa.chunked_array(map(swapped, cells.chunks), cells.type)

@@ -132,10 +132,14 @@ def in_sorted_order(
     levels = texts.take(examples)
     bounds = owners[examples].searchsorted(np.arange(len(sizes) + 1))  # of each column's levels
     new_codes = np.split(np.where(is_null, MISSING, ranks - bounds[owners]), np.cumsum(sizes)[:-1])
-    spans = itertools.pairwise(bounds.tolist())
+    # Copies, since Arrow would write some of a slice's neighbours to a file with it.
+    own_levels = [
+        pa.concat_arrays([levels.slice(start, stop - start)])
+        for start, stop in itertools.pairwise(bounds.tolist())
+    ]
     return [
-        (recode(codes, new, stop - start), levels.slice(start, stop - start))
-        for codes, new, (start, stop) in zip(columns, new_codes, spans, strict=True)
+        (recode(codes, new, len(own)), own)
+        for codes, new, own in zip(columns, new_codes, own_levels, strict=True)
     ]
 
 

@@ -1,3 +1,4 @@
+import io
 import re
 
 import numpy as np
@@ -488,3 +489,11 @@ def test_the_first_faulty_column_is_named_though_a_larger_one_is_read_first(read
 def test_decimal_commas_are_read_beside_a_column_with_a_late_thousands_separator(read):
     frame = read("\n".join(["a;b;c", "NA;NA;NA", *["1,5;2,5;3,5"] * 20, "4,5;1.234,5;-6,25"]))
     assert frame.iloc[-2:].to_numpy().tolist() == [[1.5, 2.5, 3.5], [4.5, 1234.5, -6.25]]
+
+
+def test_a_column_is_saved_with_none_of_its_neighbours_text(read):
+    frame = read("town,name\nYork,secret one\nBath,secret two\n")
+    saved = io.BytesIO()
+    frame[["town"]].to_feather(saved, compression="uncompressed")
+    assert b"York" in saved.getvalue()
+    assert b"secret" not in saved.getvalue()

@@ -12,7 +12,7 @@ import numpy as np
 import skel
 from lasso.arrays import Floats, Indices, Mask, Matrix
 from lasso.column_blocks import ColumnBlocks, unless_too_large
-from lasso.designs.lines import Lines
+from lasso.designs.lines import ColumnsInRows, Lines
 from lasso.designs.moments import Moments, column_moments, joint_moments
 from lasso.designs.on_demand import OnDemand, source_of
 from lasso.designs.sources import InMemory, OnWorkers, Source
@@ -157,7 +157,7 @@ class Design:
         used = np.flatnonzero(coefs.any(axis=0))
         return self._reduce(score, join, (rows, used, coefs[:, used].T)).values
 
-    def columns(self, columns: Indices) -> tuple[Lines, Floats]:
+    def columns(self, columns: Indices) -> tuple[Lines | ColumnsInRows, Floats]:
         """Bring some columns to the caller's process: as they are stored, and their scales."""
         stored = self._stored(columns)
         return self.source.lines(stored), self._scales_of(stored)

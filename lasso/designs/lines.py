@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from skel import read_only
 from skel.kernels import kernel, subkernel
 
 _GATHER_ROWS = 64  # few enough to stay in the cache while each column takes its entry
+_RUNS, _LEAST_RUN = 20, 8  # in which columns are copied out of rows, and the fewest in each
 
 
 class Lines(NamedTuple):
@@ -73,6 +75,37 @@ class Lines(NamedTuple):
         total = np.zeros(self.length)
         _combine(self, as_input(factors), skip_zeros, total)
         return total
+
+    def runs(self) -> Iterator[tuple[slice, Lines]]:
+        """All of them in one run, as they are at hand."""
+        yield slice(None), self
+
+
+class ColumnsInRows:
+    """Columns that are left in their dense rows. They stand in for `Lines`, but not in kernels."""
+
+    positions = None
+
+    def __init__(self, rows: Lines, columns: Indices) -> None:
+        self._rows, self._columns, self.length = rows, columns, rows.starts.size
+        self.starts = np.arange(columns.size) * self.length
+        self.stops = self.starts + self.length
+
+    def runs(self) -> Iterator[tuple[Indices, Lines]]:
+        """Copy them out, a few neighbours at a time, and say which of ours those are."""
+        order = self._columns.argsort()
+        for run in np.array_split(order, min(_RUNS, 1 + order.size // _LEAST_RUN)):
+            yield run, gather_columns(self._rows, self._columns[run])
+
+    def to_dense(self) -> Floats:
+        """The columns as the rows of an array."""
+        return gather_columns(self._rows, self._columns).to_dense()
+
+    def combine(self, factors: Floats) -> Floats:
+        """The sum of the columns, each times its factor."""
+        by_column = np.zeros(self._rows.length)
+        by_column[self._columns] = factors
+        return self._rows.dots(by_column)
 
 
 def lies_by_rows(matrix: Matrix) -> bool:

@@ -12,13 +12,14 @@ from scipy import sparse
 
 import skel
 from lasso.arrays import Indices, Matrix
-from lasso.designs.lines import Lines, columns_of, gather_columns
+from lasso.designs.lines import ColumnsInRows, Lines, columns_of, gather_columns
 from lasso.designs.storage import as_matrix
 from lasso.designs.tiles import Tile, within
 from skel import Blocks
 from skel.tables import DataError
 
 _TILE_ENTRIES = 150_000  # on threads, a smaller tile costs more to hand out than to work on
+_FREE_COPY = 60_000  # entries up to which nobody will notice a copy of all columns
 
 
 class Source(Protocol):
@@ -44,7 +45,7 @@ class Source(Protocol):
     def submatrix(self, columns: Indices) -> Matrix:
         """Some columns, in the caller's process."""
 
-    def lines(self, columns: Indices) -> Lines:
+    def lines(self, columns: Indices) -> Lines | ColumnsInRows:
         """The same as lines, which may be views."""
 
 
@@ -92,9 +93,13 @@ class InMemory:
     def submatrix(self, columns: Indices) -> Matrix:
         return self._by_columns[:, columns]
 
-    def lines(self, columns: Indices) -> Lines:
+    def lines(self, columns: Indices) -> Lines | ColumnsInRows:
         whole = self.tile
-        return gather_columns(whole.lines, columns) if whole.by_rows else whole.lines.take(columns)
+        if not whole.by_rows:
+            return whole.lines.take(columns)
+        if columns.size == self.shape[1] and self.n_stored > _FREE_COPY:
+            return ColumnsInRows(whole.lines, columns)
+        return gather_columns(whole.lines, columns)
 
     @cached_property
     def _by_columns(self) -> Matrix:

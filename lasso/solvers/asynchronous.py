@@ -26,6 +26,7 @@ class Asynchronous(WorkingSets):
     def __init__(self, problem: Problem, staleness: int | None = 8) -> None:
         super().__init__(problem)
         self._staleness = staleness
+        self._may_take_all = False  # the agents get a new copy in every round
 
     def _cut_down(self, problem: Problem, groups: Indices) -> Subproblem:
         subproblem = _ByAgents(problem, groups, self._excess)

@@ -11,7 +11,7 @@ from lasso import penalties
 from lasso.arrays import Floats, Image, Indices
 from lasso.compiled import TIGHT_LOOP, as_input, method
 from lasso.crowding import block_crowding, sizes_and_steepest
-from lasso.designs.lines import Lines
+from lasso.designs.lines import ColumnsInRows, Lines
 from lasso.designs.moments import CONSTANT
 from skel import read_only
 from skel.kernels import kernel, subkernel
@@ -81,24 +81,25 @@ class Curvature(NamedTuple):
         return excess * steepest
 
 
-def pack(columns: Lines, scales: Floats, row_curvature: Floats, centred: bool) -> Curvature:
+def pack(
+    columns: Lines | ColumnsInRows, scales: Floats, row_curvature: Floats, centred: bool
+) -> Curvature:
     """Copy `columns`, each times its scale, into one run of memory."""
     counts = columns.stops - columns.starts
     stops = counts.cumsum()
     starts, size, positions = stops - counts, int(stops[-1]), columns.positions
     if positions is not None and 2 * size > positions.size:  # a copy would add little but bulk
         starts, stops, size = columns.starts, columns.stops, positions.size
-    elif positions is not None:
+    elif columns.positions is not None:
         positions = np.empty(size, np.uint32)
         _copy_positions(columns, starts, positions)
         positions = read_only(positions)
-    values, means, diagonal = (
-        np.empty(size, np.float32),
-        np.empty(counts.size),
-        np.empty(counts.size),
-    )
+    values, (means, diagonal) = np.empty(size, np.float32), np.empty((2, counts.size))
     roots = np.sqrt(row_curvature)
-    _pack(columns, as_input(scales), roots, bool(centred), starts, values, means, diagonal)
+    for run, some in columns.runs():
+        found = np.empty((2, some.starts.size))
+        _pack(some, as_input(scales[run]), roots, bool(centred), starts[run], values, *found)
+        means[run], diagonal[run] = found
     if not np.isfinite(diagonal).all():
         raise ValueError("X holds values beyond 1e38: rescale them, or set standardize=True")
     packed = Lines(starts, stops, positions, read_only(values), columns.length)

@@ -8,6 +8,7 @@ import numpy as np
 
 from lasso.arrays import Floats, Indices
 from lasso.designs import Piece, correlate, join
+from lasso.losses import Squares
 from lasso.solvers.monitor import Monitor
 from lasso.solvers.problem import Point, Problem
 from lasso.solvers.subproblem import Subproblem
@@ -20,7 +21,6 @@ _LEAST_SHARES = 0.02, 0.15  # but within these shares of all groups,
 _LEAST_GROUPS = 10  # and no fewer than this.
 _FILLED = 0.8  # a working set with this share active was far too small
 _MOST_SHARE = 0.4  # of tall data; a larger set takes all, lest each newcomer force a new copy
-_MOST_COPIED = 1 << 23  # stored entries up to which the memory for that is of no account
 _ALL_AT_ONCE = 60_000  # stored entries up to which choosing costs more than it saves
 
 
@@ -33,6 +33,8 @@ class WorkingSets:
         self._shuffle = np.random.default_rng(0).permutation
         self._excess = np.zeros_like(problem.penalty.weights)  # see `Curvature.group_bounds`
         self._subproblem: Subproblem | None = None
+        # Other losses pack their columns afresh in every round, so each spare one costs.
+        self._may_take_all = problem.design.in_memory and isinstance(problem.loss, Squares)
 
     def solve(self, problem: Problem, start: Point, monitor: Monitor) -> Point:
         design, point = problem.design, start
@@ -81,7 +83,6 @@ class WorkingSets:
             room = max(room, min(4 * n_active, pulls.size * n // (2 * p)))
         if groups.size > room:
             groups = groups[(-pulls[groups]).argpartition(room)[:room]]
-        has_room = problem.design.in_memory and problem.design.n_stored <= _MOST_COPIED
-        if has_room and n >= p and groups.size > _MOST_SHARE * pulls.size:
+        if self._may_take_all and n >= p and groups.size > _MOST_SHARE * pulls.size:
             return np.arange(pulls.size)
         return groups if groups.size else np.zeros(1, np.intp)

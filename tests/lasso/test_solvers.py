@@ -1,5 +1,6 @@
 """Every solver, penalty, splitting and back end, judged by the oracle's duality gap."""
 
+import tracemalloc
 import warnings
 from unittest import mock
 
@@ -13,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import lasso
 import skel
+from lasso.designs import Design
 from tests.lasso.oracle import exact_excess, gap, models, objective_and_gap, problem
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -331,3 +333,49 @@ def test_coefficients_match_skglm(model, expected):
     X = rng.randn(12, 8) + rng.randn(12, 1)
     y = X[:, :4] @ [1, -2, 0.5, 0.2] + rng.randn(12)
     np.testing.assert_allclose(model.fit(X, y).coef_, expected, atol=2e-7)
+
+
+def crowded_problem(n, p):
+    """Most columns matter."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n, p)) * rng.uniform(1, 2, p) + rng.uniform(-9, 9, p)
+    return X, X @ rng.standard_normal(p) + rng.standard_normal(n)
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+@pytest.mark.parametrize("solver", ["auto", "async"])
+def test_all_columns_can_be_worked_on_in_their_rows(solver, penalty):
+    X, y = crowded_problem(700, 101)
+    weights = np.random.default_rng(1).integers(3, size=y.size)
+    model = models(101, 0.001, split="columns", standardize=True, solver=solver)[penalty]
+    assert gap(model.fit(X, y, weights), X, y, weights) <= TOL
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_working_on_all_columns_takes_one_copy_in_single_precision(dtype):
+    X, y = crowded_problem(3000, 500)
+    X, model = X.astype(dtype), lasso.Lasso(0.1, split="columns")
+    model.fit(X, y)
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.count_nonzero(model.coef_) > 400 and peak < 4 * X.size + 0.3 * X.nbytes
+
+
+@pytest.mark.parametrize(
+    ("model", "takes_all"),
+    [
+        (lasso.Lasso(0.06, split="columns"), True),
+        (lasso.Lasso(0.06, solver="async"), False),
+        (lasso.LogisticRegression(C=0.12, l1_ratio=1, groups=np.arange(200) // 2), False),
+    ],
+)
+def test_only_a_fit_that_packs_its_columns_once_takes_spare_ones(model, takes_all):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((350, 200))
+    y = X[:, :90].sum(axis=1)
+    with mock.patch.object(Design, "columns", autospec=True, side_effect=Design.columns) as spy:
+        model.fit(X, y > 0 if hasattr(model, "C") else y)
+    most = max(call.args[1].size for call in spy.call_args_list)
+    assert most > 80 and (most == 200) == takes_all

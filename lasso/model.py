@@ -27,6 +27,10 @@ SEPARABLE = (
     "separation no finite coefficients are best, and those found are arbitrarily large; add a "
     "penalty, with a finite C or an alpha above 0"
 )
+_BLURRED = (
+    "a few rows are far larger than the rest, or columns are nearly copies, so rounding blurs the "
+    "sums that workers make of a large table; correct or drop those, or load the table into memory"
+)
 
 
 class Validation(NamedTuple):
@@ -65,6 +69,7 @@ class LinearModel:
     validation: Validation | None = None
     total_weight: float = 1.0  # of the training rows
     separable: bool = False
+    blurred: bool = False  # whether it or the worst of its folds was; see `Solution`
 
     @property
     def is_logistic(self) -> bool:
@@ -107,8 +112,8 @@ class LinearModel:
         if self.separable:
             return SEPARABLE
         in_folds = self.validation.worst_gap if self.validation else 0.0
-        return shortfall(self.gap, self.options) or shortfall(
-            in_folds, self.options, "a fold's fit"
+        return shortfall(self.gap, self.blurred, self.options) or shortfall(
+            in_folds, self.blurred, self.options, "a fold's fit"
         )
 
     def scores(self, rows: Table | Matrix) -> Floats:
@@ -141,7 +146,7 @@ def _score_block(block: Any, model: LinearModel) -> Floats:
     return model.scores(table_of(block, model.features))
 
 
-def shortfall(gap: float, options: Options, what: str = "the fit") -> str | None:
+def shortfall(gap: float, blurred: bool, options: Options, what: str = "the fit") -> str | None:
     """A warning that names the cure, if `gap` is above the options' `tol`."""
     if gap <= options.tol:
         return None
@@ -149,5 +154,5 @@ def shortfall(gap: float, options: Options, what: str = "the fit") -> str | None
     cure += "" if options.solver == "auto" else ', or use the solver "auto"'
     return (
         f"{what} did not converge: it stopped at a duality gap of {gap:.3g}, "
-        f"and tol is {options.tol:.3g}; {cure}"
+        f"and tol is {options.tol:.3g}; {_BLURRED if blurred else cure}"
     )

@@ -24,6 +24,7 @@ from skel.tables import DataError
 SMALL = 20_000  # stored entries, as is the next
 _LARGE = 1 << 25
 _TRIPS = 5e9  # products that take workers as long as the round trips of a fit by working sets
+_MOST_SENT = 1 << 22  # entries of the blocks' Gram matrices that take as long to travel
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,12 +98,18 @@ class Design:
         """Whether the Gram matrix costs less than the passes that the solves would make."""
         (n, p), stored = self.shape, self.n_stored
         cost_each = stored / n * (8 if self.source.is_sparse else 1)  # for each stored entry
-        spares_trips = not self.in_memory and cost_each * stored <= _TRIPS and skel.current().remote
-        widest = self.largest_gram if spares_trips else math.isqrt(max(stored // 6, 250_000))
-        is_tall = n >= 2 * p and p <= widest
+        is_tall = n >= 2 * p and p * p <= max(stored // 6, 250_000)
         is_narrow = p <= (1000 if n_solves >= 10 else 150) and p * p <= 50 * max(stored, 2000)
-        is_quick = cost_each <= 400 * math.sqrt(n_solves) or (spares_trips and is_tall)
-        return self.source.in_rows and (is_tall or is_narrow) and (is_quick or self.must_stay)
+        is_quick = cost_each <= 400 * math.sqrt(n_solves)
+        pays = (is_tall or is_narrow) and (is_quick or self.must_stay)
+        return self.source.in_rows and (pays or self._gram_spares_trips(cost_each * stored))
+
+    def _gram_spares_trips(self, n_products: float) -> bool:
+        """Whether, on a cluster, a matrix from each block costs less than several rounds."""
+        n, p = self.shape
+        if self.in_memory or not skel.current().remote or p > min(n // 2, self.largest_gram):
+            return False
+        return n_products <= _TRIPS and len(self.source.rows) * p * p <= _MOST_SENT
 
     def runtime(self, tiles: Blocks | None = None) -> AbstractContextManager[Any]:
         """Where to run programs over the tiles. One tile in memory is best left to the caller."""

@@ -97,17 +97,21 @@ class GramFitter(Fitter):
 
     def _certified(self, alpha: float, coef: Floats) -> Solution:
         """Go on from `coef`, unless rounding has let it run off, until a residual certifies it."""
-        start = coef if self._blur(coef) < 1 else None
-        if self._needs_data(coef):
-            found = self._on_data.solve(alpha, start)
-        else:
-            found = self._with_intercept(self._on_factor.solve(alpha, start))
+        needs_data = self._needs_data(coef)
+        if not needs_data:
+            found = self._with_intercept(self._on_factor.solve(alpha, self._start(coef)))
+            coef = found.coef(coef.size)
             # Only the data's own rows let a certificate set huge means apart from the deviations.
+            has_means = not (self.options.fit_intercept or self._data.design.must_stay)
             is_stuck = found.gap > self.options.tol and self.options.max_iter is None
-            if is_stuck and not (self.options.fit_intercept or self._data.design.must_stay):
-                found = self._on_data.solve(alpha, found.coef(coef.size))
+            needs_data = is_stuck and (has_means or self._needs_data(coef))
+        if needs_data:
+            found = self._on_data.solve(alpha, self._start(coef))
         checks = (one._replace(iteration=one.iteration + 1) for one in found.history)
         return found._replace(history=History(checks))
+
+    def _start(self, coef: Floats) -> Floats | None:
+        return coef if self._blur(coef) < 1 else None
 
     def _blur(self, coef: Floats) -> float:
         """What rounding in the moments can do to the objective, as a share of the loss at zero."""
@@ -123,6 +127,7 @@ class GramFitter(Fitter):
         intercept = float(self._means[-1] - self._means[found.support] @ found.values)
         if (blur := self._blur(found.coef(self._means.size - 1))) > max(found.gap, _SHARP):
             found.history[-1] = found.history[-1]._replace(gap=blur)
+            found = found._replace(blurred=self._data.design.must_stay)
         return found._replace(intercept=intercept)
 
     @cached_property

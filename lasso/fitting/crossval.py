@@ -37,8 +37,11 @@ class _Trial(NamedTuple):
 
 def cross_validate(
     data: Dataset, options: Options, progress: Callable[[str, float], None] | None = None
-) -> tuple[Validation, Fitter]:
-    """Score every alpha and l1_ratio. Also return a fitter of all rows, at the best l1_ratio."""
+) -> tuple[Validation, Fitter, bool]:
+    """Score every alpha and l1_ratio.
+
+    Also return a fitter of all rows, at the best l1_ratio, and whether the widest gap is blurred.
+    """
     splits = _splits(data, options)
     shared = replace(options, cv=len(splits))  # the trials travel, and need only their own rows
     moments: list[Any] = [None] * len(splits)
@@ -55,15 +58,16 @@ def cross_validate(
         for fitter, alphas in zip(fitters, grids, strict=True)
         for split, pair in zip(splits, moments, strict=True)
     ]
-    errors, worst_gap = [], 0.0
-    for trial_errors, gap in _for_each(_try, handle).stream(trials):
+    errors, worst = [], (0.0, False)
+    for trial_errors, trial_worst in _for_each(_try, handle).stream(trials):
         errors.append(trial_errors)
-        worst_gap = max(worst_gap, gap)
+        worst = max(worst, trial_worst)
         if progress:
             progress("cross-validating", len(errors) / len(trials))
     by_ratio = np.reshape(errors, (len(fitters), len(splits), -1)).transpose(0, 2, 1)
+    worst_gap, blurred = worst
     validation = Validation(np.array(options.l1_ratios, float), grids, by_ratio, worst_gap)
-    return validation, fitters[validation.choose(options.rule)[0]]
+    return validation, fitters[validation.choose(options.rule)[0]], blurred
 
 
 def _for_each(work: Callable[..., Any], data: Shared[Dataset]) -> Any:
@@ -102,8 +106,11 @@ def _moments_of(rows: Indices, data: Dataset) -> Moments:
 
 
 @single_threaded_blas()
-def _try(trial: _Trial, data: Dataset) -> tuple[Floats, float]:
-    """The test error at each alpha, and the widest gap left. Test rows are given no weight."""
+def _try(trial: _Trial, data: Dataset) -> tuple[Floats, tuple[float, bool]]:
+    """The test error at each alpha, and the widest gap left with whether it is blurred.
+
+    Test rows are given no weight.
+    """
     n_terms, alphas = data.design.shape[1], trial.alphas
     if trial.moments:
         training = data._replace(moments=trial.moments[0], fold=trial.train)
@@ -115,12 +122,12 @@ def _try(trial: _Trial, data: Dataset) -> tuple[Floats, float]:
     measure, n_scored = _tester(data, trial)
     batch = max(max(data.design.n_stored // 16, 1 << 18) // max(n_scored, n_terms), 1)
     batch = -(-batch // math.prod(data.coef_shape[:-1]))
-    solutions, errors, worst_gap = fitter.walk(alphas), [], 0.0
+    solutions, errors, worst = fitter.walk(alphas), [], (0.0, False)
     while some := list(itertools.islice(solutions, batch)):
         coefs = np.array([one.coef(n_terms) for one in some])
         errors.append(measure(coefs, np.array([one.intercept for one in some])))
-        worst_gap = max(worst_gap, *(one.gap for one in some))
-    return np.concatenate(errors), worst_gap
+        worst = max(worst, *((one.gap, one.blurred) for one in some))
+    return np.concatenate(errors), worst
 
 
 def _tester(data: Dataset, trial: _Trial) -> tuple[Callable[..., Floats], int]:

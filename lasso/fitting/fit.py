@@ -26,9 +26,9 @@ def fit_model(
 
     `start` is a guess at the coefficients. The caller should pass on the model's `shortfall()`.
     """
-    n_terms, validation = data.design.shape[1], None
+    n_terms, validation, fold_blurred = data.design.shape[1], None, False
     if options.alpha is None:
-        validation, fitter = cross_validate(data, options, progress)
+        validation, fitter, fold_blurred = cross_validate(data, options, progress)
         alpha = float(validation.alphas[validation.choose(options.rule)])
         options = replace(fitter.options, alpha=alpha)
     else:
@@ -49,4 +49,5 @@ def fit_model(
         validation,
         data.total_weight,
         solution.separable,
+        solution.blurred or fold_blurred,
     )

@@ -26,6 +26,7 @@ class Solution(NamedTuple):
     intercept: Any  # a number, or one for each of several classes
     history: History
     separable: bool = False  # whether classes are, so that no finite answer is best
+    blurred: bool = False  # whether the gap is the rounding in a Gram matrix that workers made
 
     @property
     def gap(self) -> float:

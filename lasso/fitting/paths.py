@@ -36,6 +36,7 @@ class Path:
     features: Features
     classes: tuple[Any, ...] = ()
     separable: bool = False
+    blurred: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -54,8 +55,9 @@ class Path:
 
     def shortfall(self, options: Options) -> str | None:
         """A warning for the user, if a fit stopped before the gap had closed."""
-        widest = float(self.gaps.max())
-        return SEPARABLE if self.separable else shortfall(widest, options, "a fit on the path")
+        if self.separable:
+            return SEPARABLE
+        return shortfall(float(self.gaps.max()), self.blurred, options, "a fit on the path")
 
     def order_of_entry(self) -> tuple[Indices, Indices]:
         """The terms that are ever used, first come first, and the step at which each enters."""
@@ -94,8 +96,9 @@ def fit_path(data: Dataset, options: Options) -> Path:
     for coef, solution in zip(coefs, solutions, strict=True):
         coef.ravel()[solution.support] = solution.values
     intercepts = np.array([one.intercept for one in solutions])
-    gaps, separable = np.array([one.gap for one in solutions]), solutions[-1].separable
-    return Path(alphas, coefs, intercepts, gaps, data.features, data.target.levels, separable)
+    gaps = np.array([one.gap for one in solutions])
+    troubles = solutions[-1].separable, solutions[gaps.argmax()].blurred
+    return Path(alphas, coefs, intercepts, gaps, data.features, data.target.levels, *troubles)
 
 
 @single_threaded_blas()

@@ -379,3 +379,10 @@ def test_only_a_fit_that_packs_its_columns_once_takes_spare_ones(model, takes_al
         model.fit(X, y > 0 if hasattr(model, "C") else y)
     most = max(call.args[1].size for call in spy.call_args_list)
     assert most > 80 and (most == 200) == takes_all
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_least_squares_on_multiples_of_one_column_converges(seed):
+    X, y = problem(600, 40, seed=seed)
+    X[:, 1::2] = X[:, :1] * np.random.default_rng(seed).uniform(0.5, 3, 20)
+    assert gap(lasso.Lasso(0).fit(X, y), X, y) <= TOL

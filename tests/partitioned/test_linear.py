@@ -103,9 +103,22 @@ def test_a_wild_row_in_a_large_table_on_workers_warns(on_dask, monkeypatch):
 
     assert excess(lasso.Lasso(0.001).fit(da.from_array(X, (1000, -1)), y)) <= 1e-6
     monkeypatch.setattr("lasso.designs.design._LARGE", X.size - 1)
-    with pytest.warns(ConvergenceWarning, match="did not converge"):
-        model = lasso.Lasso(0.001).fit(da.from_array(X, (1000, -1)), y)
+    large, cause = da.from_array(X, (1000, -1)), "did not converge.*rows are far larger"
+    with pytest.warns(ConvergenceWarning, match=f"the fit {cause}"):
+        model = lasso.Lasso(0.001).fit(large, y)
     assert max(excess(model), 1e-6) < model.dual_gap_
+    with pytest.warns(ConvergenceWarning, match=f"path {cause}"):
+        lasso.path(lasso.Lasso(), large, y, alphas=[1e12, 0.001])
+    mild_rows, others = np.arange(10, 3000), np.arange(10)
+    with pytest.warns(ConvergenceWarning, match=f"fold's fit {cause}"):
+        folds = [(np.arange(2000), mild_rows), (mild_rows, others)]
+        lasso.LassoCV(alphas=[1e12, 0.001], cv=folds).fit(large, y)
+
+
+@pytest.mark.parametrize(("n_blocks", "suits"), [(2, True), (8, False)])
+def test_many_blocks_do_not_each_send_a_wide_gram_matrix(on_dask, n_blocks, suits):
+    X = da.ones((2400, 1200), chunks=(2400 // n_blocks, -1), dtype=np.float32)
+    assert Design.of(X).suits_gram() == suits
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

@@ -94,17 +94,24 @@ class Projection:
         first gives up its mean, by taking away a multiple of one pivot column.
         """
         moments = self.problem.design.moments_of(columns, curvature)
-        hessian, means = moments.gram(centred=True) + bends, moments.means
-        if self.problem.fit_intercept or not means.any():
+        weight, means, hessian = moments.weight, moments.means, moments.gram(centred=True)
+        hessian += bends
+        if self.problem.fit_intercept or not (means**2).any():
             return damped_inverse(hessian).dot
         pivot = np.argmax(means**2 / (hessian.diagonal() + (CONSTANT * means) ** 2 + 1e-300))
-        basis = np.eye(means.size)
-        basis[pivot] = -means / means[pivot]
-        basis[pivot, pivot] = 1.0
-        hessian = basis.T @ hessian @ basis
-        hessian[pivot, pivot] += moments.weight * means[pivot] ** 2
+        multiples = means / means[pivot]
+        multiples[pivot] = 0.0
+        hessian -= np.outer(hessian[:, pivot], multiples)
+        hessian -= np.outer(multiples, hessian[pivot])
+        hessian[pivot, pivot] += weight * means[pivot] ** 2
         inverse = damped_inverse(hessian)
-        return lambda slopes: basis @ (inverse @ (slopes @ basis))
+
+        def times(slopes: Floats) -> Floats:
+            step = inverse @ (slopes - multiples * slopes[pivot])
+            step[pivot] -= multiples @ step
+            return step
+
+        return times
 
     def _invert(self, columns: Indices, curvature: Floats) -> Callable[[Floats], Floats]:
         design, centred = self.problem.design, self.problem.fit_intercept

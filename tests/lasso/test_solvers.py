@@ -335,6 +335,18 @@ def test_coefficients_match_skglm(model, expected):
     np.testing.assert_allclose(model.fit(X, y).coef_, expected, atol=2e-7)
 
 
+def peak_of(model, X, y):
+    """The extra bytes of a fit, once its kernels are loaded."""
+    with skel.serial():
+        model.fit(X, y)
+        tracemalloc.start()
+        try:
+            model.fit(X, y)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+
 def crowded_problem(n, p):
     """Most columns matter."""
     rng = np.random.default_rng(0)
@@ -355,12 +367,8 @@ def test_all_columns_can_be_worked_on_in_their_rows(solver, penalty):
 def test_working_on_all_columns_takes_one_copy_in_single_precision(dtype):
     X, y = crowded_problem(3000, 500)
     X, model = X.astype(dtype), lasso.Lasso(0.1, split="columns")
-    model.fit(X, y)
-    tracemalloc.start()
-    model.fit(X, y)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert np.count_nonzero(model.coef_) > 400 and peak < 4 * X.size + 0.3 * X.nbytes
+    assert peak_of(model, X, y) < 4 * X.size + 0.3 * X.nbytes
+    assert np.count_nonzero(model.coef_) > 400
 
 
 @pytest.mark.parametrize(
@@ -386,3 +394,10 @@ def test_least_squares_on_multiples_of_one_column_converges(seed):
     X, y = problem(600, 40, seed=seed)
     X[:, 1::2] = X[:, :1] * np.random.default_rng(seed).uniform(0.5, 3, 20)
     assert gap(lasso.Lasso(0).fit(X, y), X, y) <= TOL
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_least_squares_holds_few_copies_of_the_gram_matrix(fit_intercept):
+    X, y = problem(2000, 300, density=0.05)
+    model = lasso.Lasso(0, fit_intercept=fit_intercept, split="columns")
+    assert peak_of(model, X, y) < 4 * 8 * 300**2

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from c45.outline import children
 from c45.tree import NO_BRANCH, NO_GROUPS
 from skel.mining.terminal import printable
 from skel.tables import CATEGORICAL, Column, Level
@@ -59,13 +60,15 @@ def number_text(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
-def branch_conditions(model: TreeModel, node: int) -> list[Condition]:
-    """List the condition of each of a test's branches, in their order."""
+def branches_of(model: TreeModel, node: int) -> list[tuple[int, Condition]]:
+    """List a test's children in their order, each with the condition that leads to it."""
     column = model.schema[model.tree.attribute.item(node)]
     if column.kind == CATEGORICAL:
-        return [Condition(column, "in", levels=tuple(g)) for g in branch_levels(model, node)]
-    threshold = model.tree.threshold.item(node)
-    return [Condition(column, "<=", threshold), Condition(column, ">", threshold)]
+        conditions = [Condition(column, "in", levels=tuple(g)) for g in branch_levels(model, node)]
+    else:
+        threshold = model.tree.threshold.item(node)
+        conditions = [Condition(column, "<=", threshold), Condition(column, ">", threshold)]
+    return list(zip(children(model.tree, node), conditions, strict=True))
 
 
 def branch_levels(model: TreeModel, node: int) -> list[list[Level]]:

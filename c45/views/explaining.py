@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from c45.outline import children
+from c45.outline import children, parents
 from c45.tree import LEAF, NO_BRANCH, NO_GROUPS
-from c45.views.conditions import Condition, branch_conditions
+from c45.views.conditions import Condition, branches_of
 from skel.mining.terminal import percent, printable
 from skel.tables import CATEGORICAL, Table
 
@@ -26,8 +26,9 @@ _Path = dict[tuple[str, str], tuple[Condition, str]]  # by column and operator, 
 def explanations(model: TreeModel, table: Table, ends: NDArray[np.intp]) -> list[str]:
     """Say what each row's class is, and why. `ends` are the nodes where the rows stop."""
     # Rows that reach the same leaf have the same line, so only one of them is put into words.
-    cases = np.where(model.tree.n_branches[ends] > 0, ~np.arange(len(ends)), ends)
-    _, rows, line_of = np.unique(cases, return_index=True, return_inverse=True)
+    # A row that stops at a test gets a key of its own, below 0.
+    keys = np.where(model.tree.n_branches[ends] > 0, -1 - np.arange(len(ends)), ends)
+    _, rows, line_of = np.unique(keys, return_index=True, return_inverse=True)
     table = Table(table.schema, [column[rows] for column in table.columns], len(rows), {})
     probabilities = model.probabilities(table)
     labels, narrator = model.choose(probabilities).tolist(), _Narrator(model, table)
@@ -43,8 +44,8 @@ class _Narrator:
     def __init__(self, model: TreeModel, table: Table) -> None:
         self.model, self.tree, self.table = model, model.tree, table
         self.classes = [printable(level) for level in model.target.levels]
-        self._last_children = self.tree.n_branches.cumsum()
-        self._conditions = functools.cache(functools.partial(branch_conditions, model))
+        self._parents = parents(self.tree)
+        self._conditions = functools.cache(lambda test: dict(branches_of(model, test)))
         self._paths: dict[tuple[int, int], _Path] = {}
 
     def reason(self, row: int, node: int) -> str:
@@ -70,17 +71,18 @@ class _Narrator:
         return f"{printable(column.name)} is unknown"
 
     def _heaviest_paths(self, row: int, start: int) -> list[tuple[float, int]]:
-        weight, waiting = self.tree.cases.item, [(-1.0, start)]
+        """The leaves that get most of a row, each after its share."""
+        weight, waiting = self.tree.cases.item, [(-1.0, start)]  # negated: heaps give the least
         paths: list[tuple[float, int]] = []
         while waiting and len(paths) < _MOST_PATHS:
-            rank, node = heapq.heappop(waiting)
+            negated, node = heapq.heappop(waiting)
             if not (below := children(self.tree, node)):
-                paths.append((-rank, node))
+                paths.append((-negated, node))
             elif (branch := self._branch(row, node)) != NO_BRANCH:
-                heapq.heappush(waiting, (rank, below[branch]))
+                heapq.heappush(waiting, (negated, below[branch]))
             else:
                 for child in filter(weight, below):
-                    heapq.heappush(waiting, (rank * weight(child) / weight(node), child))
+                    heapq.heappush(waiting, (negated * weight(child) / weight(node), child))
         return paths
 
     def _branch(self, row: int, node: int) -> int:
@@ -97,8 +99,8 @@ class _Narrator:
         """The conditions between two nodes, less those that a later one makes needless."""
         steps = []
         while node != top and (top, node) not in self._paths:
-            parent = int(self._last_children.searchsorted(node))
-            steps.append((node, self._conditions(parent)[node - self.tree.first_child[parent]]))
+            parent = self._parents.item(node)
+            steps.append((node, self._conditions(parent)[node]))
             node = parent
         path = self._paths.get((top, node), {})
         for node, condition in reversed(steps):

@@ -33,8 +33,9 @@ def importances(trees: Sequence[Tree], n_columns: int) -> NDArray[np.float64]:
     """Give each column's share of the information that the tests gain on the training cases."""
     gains = np.zeros(n_columns)
     for tree in trees:
-        left = _n_log_n(tree.cases) - _n_log_n(tree.counts).sum(axis=1)
-        gain = left - np.bincount(parents(tree)[1:], left[1:], len(left))
+        bits = _n_log_n(tree.cases) - _n_log_n(tree.counts).sum(axis=1)
+        bits_in_children = np.bincount(parents(tree)[1:], bits[1:], len(bits))
+        gain = bits - bits_in_children
         tests = tree.attribute != LEAF
         gains += np.bincount(tree.attribute[tests], gain[tests].clip(0), n_columns) / tree.cases[0]
     return gains / (gains.sum() or 1)

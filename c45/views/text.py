@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from c45.outline import children, opened, subtree_sizes
-from c45.views.conditions import branch_conditions
+from c45.outline import opened, subtree_sizes
+from c45.views.conditions import branches_of
 from skel.mining.terminal import printable
 from skel.tables.problems import counted
 
@@ -20,6 +20,11 @@ _INDENT = "|   "
 
 def plain(text: str, style: str) -> str:
     return text
+
+
+def hidden_nodes(size: int) -> str:
+    """Say how many nodes a subtree of this size hides when it is folded."""
+    return f"+{counted(size - 1, 'node')}"
 
 
 def tree_lines(
@@ -71,11 +76,10 @@ class _Printer:
                 yield line
 
     def _branches(self, node: int) -> list[tuple[int, str]]:
-        conditions = [
-            f"{condition}{':' if condition.operator == 'in' else ' :'}"
-            for condition in branch_conditions(self.model, node)
+        branches = [
+            (child, f"{condition}{':' if condition.operator == 'in' else ' :'}")
+            for child, condition in branches_of(self.model, node)
         ]
-        branches = zip(children(self.model.tree, node), conditions, strict=True)
         return sorted(branches, key=lambda branch: self.is_open[branch[0]])
 
     def _overruns(self, branches: list[tuple[int, str]], depth: int) -> bool:
@@ -90,7 +94,7 @@ class _Printer:
     def _outcome(self, node: int, style: Style) -> str:
         remark = _figures(self.cases[node], self.errors[node])
         if self.n_branches[node]:
-            remark += f" [+{counted(self.sizes[node] - 1, 'node')}]"
+            remark += f" [{hidden_nodes(self.sizes[node])}]"
         return f"{style(self.classes[self.labels[node]], 'cyan')} {style(remark, 'dim')}"
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import textwrap
 from typing import TYPE_CHECKING
 
-from c45.views.pictures.cards import INK, PAPER, RULE, cards, colour, remembered, tint
+from c45.views.looks import INK, PAPER, RULE, colour, remembered, tint
+from c45.views.pictures.cards import cards
 
 if TYPE_CHECKING:
     from c45.models.tree import TreeModel

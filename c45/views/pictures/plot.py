@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from c45.views.pictures.cards import RULE, shortened
+from c45.views.looks import RULE, shortened
 from c45.views.pictures.scene import Scene, lay_out
 
 if TYPE_CHECKING:
@@ -38,10 +38,9 @@ def _draw(scene: Scene, ax: Any, points: float) -> None:
     from matplotlib.path import Path
 
     strokes = [Path.MOVETO, *[Path.CURVE4] * 3, Path.LINETO]
-    for x, y, turn, end_x, end_y, width in scene.branches:
-        middle = (x + turn) / 2
-        path = Path([(x, y), (middle, y), (middle, end_y), (turn, end_y), (end_x, end_y)], strokes)
-        ax.add_artist(PathPatch(path, fill=False, color=RULE, linewidth=width * points))
+    for branch in scene.branches:
+        path = Path([branch.start, *branch.bend, branch.end], strokes)
+        ax.add_artist(PathPatch(path, fill=False, color=RULE, linewidth=branch.width * points))
     for x, y, width, height, fill, stroke, radius in scene.boxes:
         style = BoxStyle("round", pad=0, rounding_size=radius)
         ax.add_artist(FancyBboxPatch((x, y), width, height, style, fc=fill, ec=stroke, lw=points))

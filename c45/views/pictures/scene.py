@@ -9,8 +9,8 @@ from __future__ import annotations
 import unicodedata
 from typing import TYPE_CHECKING, NamedTuple
 
-from c45.views.pictures import cards
-from c45.views.pictures.cards import FAINT, INK, PAPER, RULE, Card, colour, shortened, shown, tint
+from c45.views.looks import FAINT, INK, PAPER, RULE, colour, remembered, shortened, shown, tint
+from c45.views.pictures.cards import Card, cards
 
 if TYPE_CHECKING:
     from c45.models.tree import TreeModel
@@ -26,6 +26,8 @@ _WIDTHS = {
     **dict.fromkeys("mMW%@…", 1.0),
 }
 
+Point = tuple[float, float]
+
 
 class Box(NamedTuple):
     x: float
@@ -38,14 +40,17 @@ class Box(NamedTuple):
 
 
 class Branch(NamedTuple):
-    """Bends from (x, y) to (turn, end_y), and then runs level to `end_x`."""
+    """Bends to the height of its end, and then runs level."""
 
-    x: float
-    y: float
-    turn: float
-    end_x: float
-    end_y: float
+    start: Point
+    end: Point
     width: float
+
+    @property
+    def bend(self) -> tuple[Point, Point, Point]:
+        """A Bézier curve's two control points, and its last point."""
+        (x, y), (_, end_y) = self.start, self.end
+        return (x + _BEND / 2, y), (x + _BEND / 2, end_y), (x + _BEND, end_y)
 
 
 class Text(NamedTuple):
@@ -70,7 +75,7 @@ class Scene(NamedTuple):
 
 
 def lay_out(model: TreeModel, max_nodes: int | None) -> Scene:
-    nodes = list(cards.cards(model, max_nodes))
+    nodes = list(cards(model, max_nodes))
     widths = [
         2 * _PADDING + max(_width(c.title, _TITLE, True), _width(c.figures, _SMALL)) for c in nodes
     ]
@@ -82,9 +87,8 @@ def lay_out(model: TreeModel, max_nodes: int | None) -> Scene:
         _add_card(scene, card, x, y - _HEIGHT / 2, own_width)
         if card.parent >= 0:
             start, thickness = lefts[card.parent] + widths[card.parent], 1.2 + 7 * card.weight
-            turn = start + _BEND
-            scene.branches.append(Branch(start, middles[card.parent], turn, x, y, thickness))
-            scene.texts.append(Text(turn + 4, y - thickness / 2 - 5, card.answer, _ANSWER))
+            scene.branches.append(Branch((start, middles[card.parent]), (x, y), thickness))
+            scene.texts.append(Text(start + _BEND + 4, y - thickness / 2 - 5, card.answer, _ANSWER))
     return _add_key(scene, model, bottom + _KEY_ROW + 6)
 
 
@@ -140,12 +144,12 @@ def _add_key(scene: Scene, model: TreeModel, y: float) -> Scene:
     return scene._replace(width=width, height=y + _MARGIN)
 
 
-@cards.remembered
+@remembered
 def _width(text: str, size: float, bold: bool = False) -> float:
     return size * (1.12 if bold else 1) * sum(map(_ems, shortened(text)))
 
 
-@cards.remembered
+@remembered
 def _ems(character: str) -> float:
     if unicodedata.east_asian_width(character) in "WF":
         return 1.0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from html import escape
 from typing import TYPE_CHECKING
 
-from c45.views.pictures.cards import PAPER, RULE, remembered, shortened, shown
+from c45.views.looks import PAPER, RULE, remembered, shortened, shown
 from c45.views.pictures.scene import Box, Branch, Text, lay_out
 
 if TYPE_CHECKING:
@@ -32,12 +32,9 @@ def tree_svg(model: TreeModel, max_nodes: int | None) -> str:
 
 
 def _branch(branch: Branch) -> str:
-    x, y, turn, end_x, end_y, width = branch
-    middle = (x + turn) / 2
-    return (
-        f'<path d="M{x:.1f} {y:.1f}C{middle:.1f} {y:.1f} {middle:.1f} {end_y:.1f} {turn:.1f} '
-        f'{end_y:.1f}H{end_x:.1f}" stroke-width="{width:.1f}"/>'
-    )
+    (x, y), (end_x, _) = branch.start, branch.end
+    bend = " ".join([f"{x:.1f} {y:.1f}" for x, y in branch.bend])
+    return f'<path d="M{x:.1f} {y:.1f}C{bend}H{end_x:.1f}" stroke-width="{branch.width:.1f}"/>'
 
 
 def _box(box: Box) -> str:
@@ -48,7 +45,7 @@ def _box(box: Box) -> str:
 
 
 def _text(text: Text) -> str:
-    weight = ' font-weight="bold"' * text.bold
+    weight = ' font-weight="bold"' if text.bold else ""
     return (
         f'<text x="{text.x:.1f}" y="{text.y:.1f}" font-size="{text.size}" fill="{text.colour}"'
         f"{weight}>{_content(text.text)}</text>"

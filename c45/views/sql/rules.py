@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from c45.rules.ruleset import class_shares
-from c45.views.sql.terms import Source, TableName, class_literals, number, output_names
+from c45.views.sql.terms import Source, TableName, class_literals, number
 
 if TYPE_CHECKING:
     from c45.models.rules import RulesModel
@@ -29,20 +29,18 @@ def rules_sql(
         whens = "".join(f"\n    WHEN {n} THEN {v}" for n, v in zip(numbers, values, strict=True))
         return f"CASE {p}rule{whens}\n  END"
 
-    outputs = [] if id is None else [(id, f"{source.id}")]
-    outputs += [("prediction", by_rule([literals[label] for label in model.ruleset.label]))]
-    outputs += [("rule", f"{p}rule")] * rule
+    outputs = [("prediction", by_rule([literals[label] for label in model.ruleset.label]))]
+    if rule:
+        outputs += [("rule", f"{p}rule")]
     for k, level in enumerate(classes if probabilities else ()):
         outputs += [(f"probability_{level}", by_rule(list(map(number, shares[:, k]))))]
-    names, values = zip(*outputs, strict=True)
-    selected = ",\n  ".join(map("{} AS {}".format, values, output_names(names)))
-    keys = source.row if source.id is None else f"{source.row}, {source.id}"
+    selected = ",\n  ".join(source.outputs(outputs))
     decision = f"CASE{whens}\n    ELSE 0\n  END" if whens else "0"
     return f"""\
 SELECT
   {selected}
 FROM (
-  SELECT {keys}, {decision} AS {p}rule
+  SELECT {source.keys}, {decision} AS {p}rule
   FROM ({source.select}) AS {p}rows
 ) AS {p}decided
 ORDER BY {source.row}

@@ -25,9 +25,8 @@ _MIDNIGHT = "0000-00-00 00:00:00.000000"
 class Source:
     """The columns that a query reads, each converted once to what its conditions compare.
 
-    `select` is a query with those columns under their own names, `row` (the row's position) and,
-    if there is one, `id`. A query starts its own names with `prefix`, so none clashes with a
-    user's.
+    `select` is a query with those columns under their own names, after the `keys`: `row` (the row's
+    position) and any ID. A query starts its own names with `prefix`, so none clashes with a user's.
     """
 
     def __init__(self, table: TableName, columns: Iterable[Column], id: str | None = None) -> None:
@@ -39,7 +38,8 @@ class Source:
         self.prefix = "c45_"
         while any(name.lower().startswith(self.prefix) for name in [*names, *self._table]):
             self.prefix += "_"
-        self.row, self.id = f"{self.prefix}row", None if id is None else f"{self.prefix}id"
+        self.row = f"{self.prefix}row"
+        self.keys = self.row if id is None else f"{self.row}, {self.prefix}id"
         self._numeric = {column.name: _compares_numbers(column) for column in self.columns}
         self._spellings = {column.name: _spellings(column.levels) for column in self.columns}
 
@@ -47,10 +47,20 @@ class Source:
     def select(self) -> str:
         # SQLite takes a quoted name that it cannot find for text, unless a table qualifies it.
         items = [f"ROW_NUMBER() OVER () AS {self.row}"]
-        items += [] if self._id is None else [f"t.{identifier(self._id)} AS {self.id}"]
+        items += [] if self._id is None else [f"t.{identifier(self._id)} AS {self.prefix}id"]
         items += [f"{self._converted(c)} AS {identifier(c.name)}" for c in self.columns]
         table = ".".join(map(identifier, self._table))
         return "SELECT\n    " + ",\n    ".join(items) + f"\n  FROM {table} AS t"
+
+    def outputs(self, values: Sequence[tuple[str, str]]) -> list[str]:
+        """Write a result's columns: any ID, and then these values. Their names must differ."""
+        if self._id is not None:
+            values = [(self._id, f"{self.prefix}id"), *values]
+        _check_names([name for name, _ in values])
+        return [
+            f"{value} AS {name if name == 'prediction' else identifier(name)}"
+            for name, value in values
+        ]
 
     def condition(self, condition: Condition) -> str:
         """Write a condition on `select`'s columns. For a missing value it is never true."""
@@ -133,12 +143,6 @@ def class_literals(classes: Sequence[Level]) -> list[str]:
     if all(type(level) in (int, float) for level in classes):
         return [str(level) if type(level) is int else number(float(level)) for level in classes]
     return [text(str(level)) for level in classes]
-
-
-def output_names(names: Sequence[str]) -> list[str]:
-    """Quote the names of a result's columns, which must differ."""
-    _check_names(names)
-    return [name if name == "prediction" else identifier(name) for name in names]
 
 
 def _enclosed(value: str, quote: str) -> str:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from c45.outline import children, parents
+from c45.outline import parents
 from c45.tree import LEAF, distributions
-from c45.views.conditions import branch_conditions
+from c45.views.conditions import branches_of
 from c45.views.sql.terms import Source, TableName
 
 if TYPE_CHECKING:
@@ -83,13 +83,14 @@ class Walk:
             yield from _triples(self._numbers[at][leaves], labels, parts[listed])
 
     def _descent(self, tree: int, node: int, depth: int, margin: str) -> str:
+        """Write nested CASEs that take a row from a node down through up to `depth` tests."""
         member, number = self.members[tree], self._numbers[tree].item(node)
-        if not (depth and (below := children(member.tree, node))):
+        if depth == 0 or member.tree.attribute.item(node) == LEAF:
             return str(number)
         whens = "".join(
             f"{margin}WHEN {self.source.condition(condition)} "
             f"THEN {self._descent(tree, child, depth - 1, margin + '  ')}"
-            for child, condition in zip(below, branch_conditions(member, node), strict=True)
+            for child, condition in branches_of(member, node)
         )
         return f"CASE{whens}{margin}ELSE -{number} END"
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from c45.models.evaluation import Evaluation
-from c45.views.pictures.cards import weight_text
+from c45.views.looks import weight_text
 from c45.views.webpage.markup import class_name, remark, table, text
 from skel.mining.metrics import precision_and_recall
 from skel.mining.terminal import percent
@@ -22,31 +24,38 @@ def error_rate(evaluation: Evaluation) -> str:
 
 
 def evaluation_html(evaluation: Evaluation, classes: Sequence[Level]) -> str:
-    shown = range(len(classes) if len(classes) <= _MOST_CLASSES else 0)
-    precision, recall = precision_and_recall(evaluation.confusion)
-    numbered = sum(len(str(classes[k])) + 3 for k in shown) > _ROOM_FOR_NAMES
-    tops = [f"({k + 1})" if numbered else text(classes[k]) for k in shown]
-    header = ["Actual ╲ predicted" if shown else "Class", *tops]
-    rows = [
-        [
-            class_name(classes, actual) + f" <small>({actual + 1})</small>" * numbered,
-            *(_cell(counts[k], counts.sum(), k == actual) for k in shown),
-            text(weight_text(counts.sum())),
-            *(
-                "" if np.isnan(s[actual]) else text(percent(s[actual], 1))
-                for s in (recall, precision)
-            ),
-        ]
-        for actual, counts in enumerate(evaluation.confusion)
-    ]
     wrong = f"{weight_text(evaluation.n_errors)} wrong of {weight_text(evaluation.n_rows)}"
     title = f"{evaluation.sample.capitalize()}: {error_rate(evaluation)} errors{evaluation.basis}"
     return (
         f'<div class="sample"><h3>{text(title)}</h3>'
         + remark(text(f"{wrong}, in {evaluation.source}"))
-        + table([*header, "Cases", "Recall", "Precision"], rows, "matrix")
+        + _matrix(evaluation.confusion, classes)
         + "</div>"
     )
+
+
+def _matrix(confusion: NDArray[Any], classes: Sequence[Level]) -> str:
+    """A row for each actual class. Numbers head the columns if names would not fit."""
+    predicted = range(len(classes) if len(classes) <= _MOST_CLASSES else 0)
+    numbered = sum(len(str(classes[k])) + 3 for k in predicted) > _ROOM_FOR_NAMES
+    tops = [f"({k + 1})" if numbered else text(classes[k]) for k in predicted]
+    header = ["Actual ╲ predicted" if predicted else "Class", *tops, "Cases", "Recall", "Precision"]
+    precision, recall = precision_and_recall(confusion)
+    rows = [
+        [
+            class_name(classes, actual) + (f" <small>({actual + 1})</small>" if numbered else ""),
+            *(_cell(counts[k], counts.sum(), k == actual) for k in predicted),
+            text(weight_text(counts.sum())),
+            _rate(recall[actual]),
+            _rate(precision[actual]),
+        ]
+        for actual, counts in enumerate(confusion)
+    ]
+    return table(header, rows, "matrix")
+
+
+def _rate(share: float) -> str:
+    return "" if np.isnan(share) else text(percent(share, 1))
 
 
 def _cell(count: float, total: float, right: bool) -> str:

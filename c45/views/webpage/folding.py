@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from c45.outline import children, opened, subtree_sizes
-from c45.views.conditions import Condition, branch_conditions
-from c45.views.pictures.cards import remembered, weight_text
+from c45.outline import opened, subtree_sizes
+from c45.views.conditions import Condition, branches_of
+from c45.views.looks import remembered, weight_text
+from c45.views.text import hidden_nodes
 from c45.views.webpage.markup import asset, class_bar, class_name, text
 from skel.mining.terminal import percent
+from skel.tables import CATEGORICAL
 from skel.tables.problems import counted
 
 if TYPE_CHECKING:
@@ -40,13 +42,15 @@ def notebook_view(model: TreeModel) -> str:
 
 
 def condition_html(condition: Condition) -> str:
-    sign = (
-        "" if condition.operator != "in" else "= " if len(condition.levels) == 1 else "is one of "
-    )
+    sign = ""  # a number's answer has its own
+    if condition.operator == "in":
+        sign = "= " if len(condition.levels) == 1 else "is one of "
     return f"{text(condition.column.name)} {sign}<b>{text(condition.answer)}</b>"
 
 
 class _Rows:
+    """The page has the branches of the tests that are `is_kept`; those `is_open` show at first."""
+
     def __init__(self, model: TreeModel, name: str, most_nodes: int | None) -> None:
         self.model, self.tree, self.name = model, model.tree, name
         self.sizes, self.is_kept = subtree_sizes(self.tree), opened(self.tree, most_nodes)
@@ -67,7 +71,7 @@ class _Rows:
                 continue
             node, words = branch
             if self.is_kept[node] and len(path) <= _MOST_NESTED:
-                state = " open" * self.is_open[node]
+                state = " open" if self.is_open[node] else ""
                 yield f"<details{state}>{self._row('summary', node, words)}<div>"
                 path.append(self._branches(node))
                 continue
@@ -79,18 +83,15 @@ class _Rows:
 
     def _branches(self, node: int) -> Iterator[tuple[int, str]]:
         """A category's branches come heaviest first."""
-        conditions = branch_conditions(self.model, node)
-        branches = list(
-            zip(children(self.tree, node), map(condition_html, conditions), strict=True)
-        )
-        if conditions[0].operator == "in":
+        branches = branches_of(self.model, node)
+        if self.model.schema[self.tree.attribute.item(node)].kind == CATEGORICAL:
             branches.sort(key=lambda branch: -self.tree.cases[branch[0]])
-        return iter(branches)
+        return ((child, condition_html(condition)) for child, condition in branches)
 
     def _row(self, tag: str, node: int, words: str) -> str:
         cases, counts = self.tree.cases.item(node), tuple(self.tree.counts[node].tolist())
         if self.sizes[node] > 1:
-            words += f" <small>+{counted(self.sizes[node] - 1, 'node')}</small>"
+            words += f" <small>{hidden_nodes(self.sizes[node])}</small>"
         return (
             f'<{tag} class="row{"" if cases else " empty"}" data-node="{node}"><span>{words}</span>'
             f"{self._figures(self.tree.label.item(node), cases, counts)}</{tag}>"

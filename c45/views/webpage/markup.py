@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from importlib import resources
 
-from c45.views.pictures.cards import class_shares, colour, remembered, shown
+from c45.views.looks import class_shares, colour, remembered, shown
 from skel.mining.terminal import percent
 from skel.tables import Level
 

@@ -29,15 +29,12 @@ def page(
     errors = {f"{each.sample} errors{each.basis}": error_rate(each) for each in evaluations}
     figures = errors | {name: f"{size:,}" for name, size in model.sizes.items()} | (figures or {})
     tiles = (f"<div><b>{text(value)}</b>{name}</div>" for name, value in figures.items())
-    items = "".join(f"<li>{text(line)}</li>" for line in model.remarks(evaluations))
-    samples = "".join(evaluation_html(each, model.target.levels) for each in evaluations)
-    parts = [
-        f'<ul id="notices">{items}</ul>' * bool(items),
-        section("evaluation", "Evaluation", f'<div class="samples">{samples}</div>')
-        * bool(samples),
-        *sections,
-    ]
-    body = "\n".join(parts)
+    parts = []
+    if items := "".join(f"<li>{text(line)}</li>" for line in model.remarks(evaluations)):
+        parts.append(f'<ul id="notices">{items}</ul>')
+    if samples := "".join(evaluation_html(each, model.target.levels) for each in evaluations):
+        parts.append(section("evaluation", "Evaluation", f'<div class="samples">{samples}</div>'))
+    body = "\n".join([*parts, *sections])
     return f"""\
 <!DOCTYPE html>
 <html lang="en">
@@ -63,7 +60,8 @@ def page(
 
 def with_training(evaluations: Sequence[Evaluation], own: Evaluation) -> list[Evaluation]:
     """Add the evaluation that a model's own counts give, unless the training rows gave one."""
-    return [*evaluations, *[own] * all(given.sample != own.sample for given in evaluations)]
+    has_one = any(given.sample == own.sample for given in evaluations)
+    return [*evaluations] if has_one else [*evaluations, own]
 
 
 def _settings(parameters: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from c45.models.evaluation import Evaluation
-from c45.views.pictures.cards import weight_text
+from c45.views.looks import weight_text
 from c45.views.webpage.folding import condition_html
 from c45.views.webpage.markup import class_bar, class_name, remark, section, table, text
 from c45.views.webpage.page import page, with_training

@@ -49,7 +49,7 @@ def trees_page(model: Forest, evaluations: Sequence[Evaluation]) -> str:
 
 def _boosted(model: Forest) -> str:
     trees = [
-        f"<details{' open' * (n == 1)}><summary class='member'>Tree {n}, of "
+        f"<details{' open' if n == 1 else ''}><summary class='member'>Tree {n}, of "
         f"{member.n_nodes:,} nodes</summary>{folding_tree(member, f'tree{n}')}</details>"
         for n, member in enumerate(model.members, 1)
     ]
@@ -77,12 +77,12 @@ def _columns(model: Forest) -> str:
     return section(
         "columns",
         "Columns",
-        table(["Column", "Kind", "Tests", "Usage", "Importance"], rows, "columns") * bool(rows),
+        table(["Column", "Kind", "Tests", "Usage", "Importance"], rows, "columns") if rows else "",
         remark(
             "Usage is the share of training cases whose path tests the column. Importance is its "
             "share of the information that the tests gain."
         ),
-        remark(f"Never tested: {', '.join(unused)}") * bool(unused),
+        remark(f"Never tested: {', '.join(unused)}") if unused else "",
     )
 
 

@@ -8,7 +8,17 @@ from c45.kernels import kernel, subkernel
 from c45.kernels.counts import TIE
 from c45.kernels.estimates import estimate
 from c45.kernels.table import Floats, Ints, Records, Rules
-from c45.rules.kernels.matching import Index, covered, find_words, meeting, of_class, present
+from c45.rules.kernels.matching import (
+    ALL_BUT_ONE,
+    ALL_MET,
+    Index,
+    covered,
+    find_words,
+    meeting,
+    narrowed,
+    of_class,
+    present,
+)
 from c45.rules.kernels.paths import read_path
 from c45.rules.kernels.words import NO_ROWS, Words, weigh
 
@@ -43,14 +53,14 @@ def generalise(
         path, label = batch.rules[at], nodes[end].label
         rule = path[: read_path(nodes, index.conditions.records, end, path)]
         unexplained, length = 0.0, 0
-        for word in scratch.queue[: find_words(index, rule, False, scratch.queue)]:
+        for word in scratch.queue[: find_words(index, rule, ALL_MET, scratch.queue)]:
             rows = of_class(index, word, label) & ~explained[word]
             rows = covered(index.cells, index.conditions, rule, word, rows)
             unexplained += weigh(word, rows, index.weights)
         if unexplained > batch.floors[at] + TIE:
             length = _shorten(index, rule, label, settings, scratch, batch.tallies[at])
             rule = path[:length]
-            for word in scratch.queue[: find_words(index, rule, False, scratch.queue)]:
+            for word in scratch.queue[: find_words(index, rule, ALL_MET, scratch.queue)]:
                 rows = of_class(index, word, label)
                 batch.explained[word] |= covered(index.cells, index.conditions, rule, word, rows)
         for place in range(length, len(path)):
@@ -100,16 +110,18 @@ def _rate(cases: float, errors: float, settings: Rules) -> float:
 def _tally(
     index: Index, rule: Ints, label: int, scratch: Scratch, with_cover: bool
 ) -> tuple[float, float]:
-    """Weigh the near misses into `scratch`. Return the rule's own cases and errors, if asked."""
+    """Weigh into `scratch` the rows that fail just one condition.
+
+    Return the rule's own cases and errors or, unless `with_cover`, zeros.
+    """
     cases = errors = 0.0
     for place in range(len(rule)):
         scratch.cases[place] = scratch.errors[place] = 0.0
-    for word in scratch.queue[: find_words(index, rule, True, scratch.queue)]:
+    for word in scratch.queue[: find_words(index, rule, ALL_BUT_ONE, scratch.queue)]:
         meet_all, fail_one = present(index.cells, word, index.top), NO_ROWS
         for place in range(len(rule)):
             met = meeting(index.cells, index.conditions, rule[place], word, meet_all | fail_one)
-            fail_one = fail_one & met | meet_all & ~met
-            meet_all &= met
+            meet_all, fail_one = narrowed(meet_all, fail_one, met)
             scratch.met[place] = met
             if not meet_all | fail_one:
                 break
@@ -119,7 +131,9 @@ def _tally(
         if with_cover:
             cases += weigh(word, meet_all, index.weights)
             errors += weigh(word, meet_all & wrong, index.weights)
-        for place in range(len(rule) if fail_one else 0):
+        if not fail_one:
+            continue
+        for place in range(len(rule)):
             missed = fail_one & ~scratch.met[place]
             scratch.cases[place] += weigh(word, missed, index.weights)
             scratch.errors[place] += weigh(word, missed & wrong, index.weights)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from c45.kernels import kernel, subkernel
+from c45.kernels import inlined, kernel, subkernel
 from c45.kernels.table import Floats, Ints, Records
 from c45.rules.kernels.words import (
     ALL_ROWS,
@@ -16,13 +16,14 @@ from c45.rules.kernels.words import (
     Word,
     between,
     but_first,
+    equal_to,
     first_row,
-    inlined,
 )
 from c45.tree import NO_GROUPS
 from skel import read_only
 
 UNKNOWN = -1
+ALL_MET, ALL_BUT_ONE = False, True  # of a rule's conditions, for `find_words`
 
 # A cell must be above `low` and at most `high`, and in the group if there is one.
 CONDITION = np.dtype(
@@ -88,7 +89,7 @@ def meeting(cells: NDArray[Any], conditions: Conditions, which: int, word: int, 
     while left:
         level = np.uintp(cells[np.uintp(condition.column), np.uintp(first_row(word, left))])
         outside = conditions.groups[np.uintp(condition.group_start) + level] != condition.group
-        rows ^= (left ^ but_first(left)) * Word(outside)
+        rows ^= (left ^ but_first(left)) * Word(outside)  # drops that row, without a jump
         left = but_first(left)
     return rows
 
@@ -116,7 +117,7 @@ def covered(cells: NDArray[Any], conditions: Conditions, rule: Ints, word: int, 
 
 @inlined
 def of_class(index: Index, word: int, label: int) -> Word:
-    return between(index.cells, len(index.cells) - 1, word, label - 1, label)
+    return equal_to(index.cells, len(index.cells) - 1, word, label)
 
 
 @inlined
@@ -126,22 +127,29 @@ def present(cells: NDArray[Any], word: int, top: int) -> Word:
 
 
 @subkernel
+def narrowed(meet_all: Word, fail_one: Word, meet: Word) -> tuple[Word, Word]:
+    """Those that meet all conditions, and all but one, after one more that only some `meet`."""
+    return meet_all & meet, fail_one & meet | meet_all & ~meet
+
+
+@subkernel
 def find_words(index: Index, rule: Ints, may_fail_one: bool, queue: Ints) -> int:
-    """Put the words in which a row may meet the rule at the head of `queue`, and count them."""
+    """Put the words in which a row may meet the rule at the head of `queue`, and count them.
+
+    It goes down the tiers: the zones that pass in one are the words to look at in the next.
+    """
     queue[0], start, end = 0, 0, 1
     for tier in index.tiers:
         words, start = queue[start:end], end
         for word in words:
             at = tier + word
             meet_all, fail_one = present(index.greatest, at, index.top), NO_ROWS
-            allowed = ALL_ROWS if may_fail_one else NO_ROWS
             for which in rule:
                 condition = index.conditions.records[np.uint32(which)]
                 meet = between(index.least, condition.column, at, UNKNOWN, condition.high)
                 meet &= between(index.greatest, condition.column, at, condition.low, index.top)
-                fail_one = (fail_one & meet | meet_all & ~meet) & allowed
-                meet_all &= meet
-            zones = meet_all | fail_one
+                meet_all, fail_one = narrowed(meet_all, fail_one, meet)
+            zones = meet_all | fail_one if may_fail_one else meet_all
             while zones:
                 queue[end] = first_row(word, zones)
                 zones, end = but_first(zones), end + 1

@@ -9,6 +9,7 @@ from c45.kernels import kernel
 from c45.kernels.counts import TIE
 from c45.kernels.table import Floats, Ints, weight_of
 from c45.rules.kernels.matching import (
+    ALL_MET,
     Conjunctions,
     Index,
     covered,
@@ -16,7 +17,7 @@ from c45.rules.kernels.matching import (
     of_class,
     present,
 )
-from c45.rules.kernels.words import ALL_ROWS, Words, between, but_first, first_row, weigh
+from c45.rules.kernels.words import ALL_ROWS, Words, but_first, equal_to, first_row, weigh
 
 
 @kernel
@@ -33,14 +34,15 @@ def decide(
     """Go down the list, noting each row's rule and each rule's class counts.
 
     A rule is kept only if its class leads among the rows left to it. The last rule is the default,
-    with no conditions; it takes what remains.
+    with no conditions; it takes what remains. `deciders` has the shape (1, rows), to be read as
+    cells are.
     """
     for word in range(len(waiting)):
         waiting[word] = present(index.cells, word, index.top)
     for number, label in enumerate(labels):
         rule = rules.members[rules.starts[number] : rules.starts[number + 1]]
         tally = counts[number]
-        words = queue[: find_words(index, rule, False, queue)]
+        words = queue[: find_words(index, rule, ALL_MET, queue)]
         for word in words:
             rows = covered(index.cells, index.conditions, rule, word, waiting[word])
             while rows:
@@ -51,8 +53,9 @@ def decide(
         for other in range(len(tally)):
             rival = rival if other == label else max(rival, tally[other])
         kept[number] = tally[label] > rival + TIE or not len(rule)
-        for word in words if kept[number] else words[:0]:
-            waiting[word] &= ~between(deciders, 0, word, number - 1, number)
+        if kept[number]:
+            for word in words:
+                waiting[word] &= ~equal_to(deciders, 0, word, number)
 
 
 @kernel
@@ -66,19 +69,24 @@ def appraise(
     prices: Floats,
     savings: Floats,
 ) -> None:
-    """Go up the list, finding the errors that each rule saves. One under its price is left out."""
+    """Go up the list, finding the errors that each rule saves. One under its price is left out.
+
+    `right_below` holds the rows that the rest of the list would get right.
+    """
     for word in range(len(right_below)):
         right_below[word] = of_class(index, word, labels[-1])
     for number in range(len(labels) - 2, -1, -1):
         rule = rules.members[rules.starts[number] : rules.starts[number + 1]]
         label, saving = labels[number], 0.0
-        words = queue[: find_words(index, rule, False, queue)]
+        words = queue[: find_words(index, rule, ALL_MET, queue)]
         for word in words:
-            rows = between(deciders, 0, word, number - 1, number)
+            rows = equal_to(deciders, 0, word, number)
             right = of_class(index, word, label)
             saving += weigh(word, rows & right & ~right_below[word], index.weights)
             saving -= weigh(word, rows & ~right & right_below[word], index.weights)
         savings[number] = saving
-        for word in words if saving >= prices[number] - TIE else words[:0]:
+        if saving < prices[number] - TIE:
+            continue
+        for word in words:
             rows = covered(index.cells, index.conditions, rule, word, ALL_ROWS)
             right_below[word] = right_below[word] & ~rows | of_class(index, word, label) & rows

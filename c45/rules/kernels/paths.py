@@ -40,14 +40,14 @@ def read_path(nodes: Records, conditions: Records, end: int, rule: Ints) -> int:
     """List a path's conditions from the bottom up, but for bounds that a later one tightens."""
     length, node = 0, nodes[end]
     while node.depth:
-        upper, implied = conditions[node.condition], False
+        earlier, implied = conditions[node.condition], False
         for which in rule[:length]:
-            lower = conditions[which]
+            later = conditions[which]
             implied |= (
-                lower.column == upper.column
-                and upper.group_start == NO_GROUPS
-                and upper.low <= lower.low
-                and lower.high <= upper.high
+                later.column == earlier.column
+                and earlier.group_start == NO_GROUPS
+                and earlier.low <= later.low
+                and later.high <= earlier.high
             )
         if not implied:
             rule[length] = node.condition

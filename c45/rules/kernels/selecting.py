@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from c45.kernels import kernel, subkernel
 from c45.kernels.table import Floats, Ints
 from c45.rules.kernels.matching import (
+    ALL_MET,
     Conjunctions,
     Index,
     covered,
@@ -46,7 +47,7 @@ def reconsider(
     for number in range(len(bits)):
         rule = rules.members[rules.starts[number] : rules.starts[number + 1]]
         chosen = choice.chosen[number]
-        words = queue[: find_words(index, rule, False, queue)]
+        words = queue[: find_words(index, rule, ALL_MET, queue)]
         right = wrong = 0.0
         for at, word in enumerate(words):
             cover[at] = rows = covered(index.cells, index.conditions, rule, word, ALL_ROWS)
@@ -68,6 +69,7 @@ def reconsider(
 
 @subkernel
 def _covered_by_others(times: Words, chosen: bool) -> Word:
+    """The rows that are covered at least once or, if this rule is `chosen`, at least twice."""
     rows = NO_ROWS if chosen else times[0]
     for digit in times[1:]:
         rows |= digit
@@ -76,6 +78,7 @@ def _covered_by_others(times: Words, chosen: bool) -> Word:
 
 @subkernel
 def _count(times: Words, rows: Word, down: bool) -> None:
+    """Add 1 to the number of each of these rows, or take 1, carrying from digit to digit."""
     digit = 0
     while rows:
         times[digit] ^= rows
@@ -91,6 +94,7 @@ def _exception_bits(right: float, wrong: float, totals: tuple[float, float]) -> 
 
 @subkernel
 def _bits_to_tell(some: float, others: float) -> float:
+    """The bits that say which cases are of which of two kinds."""
     if some <= 0 or others <= 0:
         return 0.0
     return some * math.log2(1 + others / some) + others * math.log2(1 + some / others)

@@ -11,8 +11,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-import skel.kernels
-from c45.kernels import subkernel
+from c45.kernels import inlined, subkernel
 from c45.kernels.table import Floats
 
 Word = np.uint64
@@ -21,7 +20,6 @@ Words = NDArray[np.uint64]
 WIDTH = 64
 NO_ROWS, ALL_ROWS, _ONE = Word(0), ~Word(0), Word(1)
 
-inlined = skel.kernels.subkernel(_nrt=False, forceinline=True)
 # Callers of an intrinsic leave out its first argument, which its own type does not say.
 intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
@@ -55,16 +53,30 @@ def between(_: Any, cells: Any, column: Any, word: Any, low: Any, high: Any) -> 
     return types.uint64(cells, types.intp, types.intp, cells.dtype, cells.dtype), generate
 
 
+@inlined
+def equal_to(cells: NDArray[Any], column: int, word: int, value: int) -> Word:
+    """The rows of a word whose cells, which are whole numbers, have this value."""
+    return between(cells, column, word, value - 1, value)
+
+
 @intrinsic
 def _count(_: Any, rows: Any) -> Any:
-    return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+    """The number of bits that are set."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
 
 
 @intrinsic
 def _first(_: Any, rows: Any) -> Any:
-    return types.int64(types.uint64), lambda _, builder, __, words: builder.cttz(
-        words[0], cgutils.true_bit
-    )
+    """The place of the lowest bit that is set. There must be one."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return types.int64(types.uint64), generate
 
 
 @subkernel

@@ -30,6 +30,10 @@ class Tally(NamedTuple):
         shape = n_nodes, n_classes
         return cls(np.zeros(shape), np.zeros(shape), np.zeros((2, n_nodes), np.int64))
 
+    def writable(self) -> Tally:
+        """A copy for `take_tally` to use up. One from another process is read-only."""
+        return Tally._make(map(np.array, self))
+
 
 class Arrivals(NamedTuple):
     """The cases that end at wanted leaves. A row with unknown values may end at several."""

@@ -23,7 +23,11 @@ class Job(NamedTuple):
     n_classes: int
     options: Options
     working_bytes: int
-    total_weight: float = 0.0  # known once the blocks are ranked
+    # The rest is known once the blocks are ranked.
+    total_weight: float = 0.0
+    complete: bool = False  # no value is unknown
+    most_in_task: int = 0  # cases
+    least_large: int = 0  # a node with this many cases is large: all workers share it
 
     def sort(
         self, columns: Sequence[NDArray[Any]], labels: NDArray[Any], weights: Floats | None

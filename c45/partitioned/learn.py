@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -57,15 +58,15 @@ def learn_blocks(
     census = skel.pipe(skel.map(take_census), skel.reduce(_add))(rows)
     if census.n_rows > _MOST_ROWS:
         raise ValueError(f"a table may have {_MOST_ROWS:,} rows, and this has {census.n_rows:,}")
-    job = job._replace(total_weight=float(census.counts.sum()))
-    most, large, n_ranges = _sizes(census, job)
+    job = _sized(job, census)
 
-    top = Top(rows, job, census.counts, census.n_rows, large)
-    top.grow(choose_ranges(census.samples, job, n_ranges), partial(report, "Growing the top"))
+    top = Top(rows, job, census.counts, census.n_rows)
+    ranges = choose_ranges(census.samples, job, _count_ranges(job, census))
+    top.grow(ranges, partial(report, "Growing the top"))
     report("Growing subtrees", 0)
     places = sorted(top.frontier, key=lambda place: -top.tree.nodes[place]["size"])
-    rounds = list(in_rounds(top.tree, places, job)) or [[]]
-    finished = [part for some in rounds for part in _finish_subtrees(rows, top, some, most, job)]
+    rounds = list(in_rounds(top.tree, places, job)) or [[]]  # the top's thresholds need one
+    finished = [part for some in rounds for part in _finish_subtrees(rows, top, some, job)]
     unpruned = _assemble(top.tree, [(part.place, part.unpruned) for part in finished])
     finish_growth(unpruned)
     if not options.prune:
@@ -73,11 +74,11 @@ def learn_blocks(
 
     report("Pruning", 0)
     tree = _assemble(top.tree, [(part.place, part.pruned or part.unpruned) for part in finished])
-    collapsed = unpruned.nodes["column"][: len(top.tree.nodes)] == LEAF
+    collapsed = unpruned.nodes["column"][: len(top.tree.nodes)] == LEAF  # by `finish_growth`
     for place in np.flatnonzero(collapsed & (top.tree.nodes["column"] != LEAF)):
         make_leaf(tree.nodes[place])
-    pruning = TopPruning(rows, job, top.table.rules, large, most, census.complete)
-    return Trees(as_tree(unpruned.subtree()), as_tree(trim_groups(skel.loop(pruning.step)(tree))))
+    pruned = skel.loop(TopPruning(rows, job, top.table.rules).step)(tree)
+    return Trees(as_tree(unpruned.subtree()), as_tree(trim_groups(pruned)))
 
 
 def take_census(rows: Rows) -> _Census:
@@ -96,20 +97,26 @@ def _add(a: _Census, b: _Census) -> _Census:
     )
 
 
-def _sizes(census: _Census, job: Job) -> tuple[int, int, int]:
-    """The most cases for one task, the least in a node that all share, and the number of ranges."""
+def _sized(job: Job, census: _Census) -> Job:
     workers, n_listed = skel.current().workers, census.n_listed
     most = cases_per_task(n_listed, len(job.n_levels) - n_listed, census.complete)
     fair_share = census.n_rows + 1 if workers == 1 else 3 * census.n_rows // (2 * workers)
-    large = min(most, job.options.parallel_cases or max(fair_share, _LEAST_LARGE))
-    range_bytes = census.n_rows * (n_listed * _BYTES_PER_ENTRY + _BYTES_PER_SORTED_ENTRY)
-    range_bytes *= 1 if census.complete else 2
-    return most, large, max(2, workers * -(-range_bytes // (workers * job.working_bytes)))
+    return job._replace(
+        total_weight=float(census.counts.sum()),
+        complete=census.complete,
+        most_in_task=most,
+        least_large=min(most, job.options.parallel_cases or max(fair_share, _LEAST_LARGE)),
+    )
 
 
-def _finish_subtrees(
-    rows: skel.Blocks, top: Top, places: list[int], most: int, job: Job
-) -> list[Finished]:
+def _count_ranges(job: Job, census: _Census) -> int:
+    """The same number for each worker, and enough that a range fits a task's memory."""
+    workers, per_row = skel.current().workers, census.n_listed * _BYTES_PER_ENTRY
+    n_bytes = census.n_rows * (per_row + _BYTES_PER_SORTED_ENTRY) * (1 if job.complete else 2)
+    return max(2, workers * math.ceil(n_bytes / (workers * job.working_bytes)))
+
+
+def _finish_subtrees(rows: skel.Blocks, top: Top, places: list[int], job: Job) -> list[Finished]:
     """Grow these nodes' subtrees, give them their thresholds, and prune them.
 
     The same search finds the thresholds that the top still lacks.
@@ -118,15 +125,16 @@ def _finish_subtrees(
     gaps = [np.array([top.gaps.pop(place) for place in tests], GAP)]
     if places:
         route = Route.to(top.tree, places)
-        grown = subtrees.move(rows, route, places, most, job, subtrees.grow_subtrees)
+        grown = subtrees.move(rows, route, places, job, subtrees.grow_subtrees)
         gaps += skel.map(subtrees.list_gaps)(grown)
 
     search = skel.pipe(skel.map(search_thresholds, over=rows), skel.reduce(np.maximum))
-    found = np.split(search(np.concatenate(gaps)), np.cumsum([len(part) for part in gaps[:-1]]))
-    top.tree.nodes["threshold"][tests] = found[0]
+    ends = np.cumsum([len(part) for part in gaps])
+    of_top, *of_parts = np.split(search(np.concatenate(gaps)), ends[:-1])
+    top.tree.nodes["threshold"][tests] = of_top
     if not places:
         return []
-    finish = skel.map(subtrees.finish_subtrees, over=(grown, skel.Blocks(found[1:])))
+    finish = skel.map(subtrees.finish_subtrees, over=(grown, skel.Blocks(of_parts)))
     return [subtree for part in finish(job) for subtree in part]
 
 

@@ -21,14 +21,14 @@ Places = NDArray[np.intp]
 class TopPruning:
     """Prunes a detached draft upwards from the nodes that are marked as pruned."""
 
-    def __init__(
-        self, blocks: skel.Blocks, job: Job, rules: Rules, large: int, most: int, complete: bool
-    ) -> None:
+    def __init__(self, blocks: skel.Blocks, job: Job, rules: Rules) -> None:
         self._blocks, self._job, self._rules = blocks, job, rules
-        self._large, self._most, self._complete = large, most, complete
 
     def step(self, tree: Draft) -> Any:
-        """One round of the loop."""
+        """One round of the loop: prune the small subtrees or, if none waits, the next large nodes.
+
+        No row need go past the roots of the subtrees that are `done`, unless they may be raised.
+        """
         pruning.prune_by_counts(tree, self._rules)
         tree = tree.subtree()
         nodes = tree.nodes
@@ -36,13 +36,14 @@ class TopPruning:
             return tree
         parents = tree.parents()
         waiting = ~nodes["pruned"]
-        large = waiting & (nodes["size"] >= self._large)
+        large = waiting & (nodes["size"] >= self._job.least_large)
         small = waiting & ~large
-        small[1:] &= large[parents[1:]]
+        small[1:] &= large[parents[1:]]  # only the root of each small subtree
         done = np.flatnonzero(~waiting & waiting[parents])
         if small.any():
             return skel.Again(self._prune_on_workers(tree, np.flatnonzero(small), done))
-        ready = np.setdiff1d(np.flatnonzero(waiting), parents[1:][waiting[1:]])
+        held_up = parents[1:][waiting[1:]]  # by a child
+        ready = np.setdiff1d(np.flatnonzero(waiting), held_up)
         return skel.Again(self._try_raising(tree, ready, done[~np.isin(parents[done], ready)]))
 
     def _prune_on_workers(self, tree: Draft, places: Places, done: Places) -> Draft:
@@ -50,9 +51,7 @@ class TopPruning:
         for some in in_rounds(tree, places.tolist(), self._job):
             route = Route.to(tree, some)
             route.stop_at(done)
-            for pieces in move(
-                self._blocks, route, some, self._most, self._job, prune_subtrees, tree
-            ):
+            for pieces in move(self._blocks, route, some, self._job, prune_subtrees, tree):
                 for place, piece in pieces:
                     grafter.graft(piece.copy(), place)
         return grafter.tree
@@ -76,7 +75,7 @@ class TopPruning:
                 pruning.keep_or_cut(grafter.tree, place, self._rules)
                 continue
             # With no unknown values, a node with as many cases as before has the same ones.
-            raised.nodes["pruned"] = self._complete & (raised.nodes["size"] == sizes)
+            raised.nodes["pruned"] = self._job.complete & (raised.nodes["size"] == sizes)
             raised.nodes["pruned"][0] = False
             grafter.graft(raised, place)
         return grafter.tree

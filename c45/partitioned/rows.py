@@ -135,7 +135,7 @@ def recount(blocks: skel.Blocks, route: Route) -> None:
     """
 
     def settle(counted: tuple[Route, Tally]) -> Any:
-        tally = Tally._make(np.array(array) for array in counted[1])  # writable, as it was typed
+        tally = counted[1].writable()
         settled = tallying.take_tally(route.tree, tally, route.shares, route.shares.copy())
         return None if settled else skel.Again(route)
 
@@ -150,7 +150,7 @@ def tally_rows(rows: Rows, route: Route) -> Tally:
 
 
 def _add(left: Tally, right: Tally) -> Tally:
-    return Tally(left.known + right.known, left.unknown + right.unknown, left.sizes + right.sizes)
+    return Tally._make(map(np.add, left, right))
 
 
 def _arrivals(room: int) -> Arrivals:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 import skel
 from c45.kernels.counts import TIE
-from c45.kernels.table import GROUPS, Floats, Ints, Records
+from c45.kernels.table import GROUPS, Entries, Floats, Ints, Records
 from c45.kernels.tallying import Tally
 from c45.kernels.workspace import SCORE, UNUSABLE
 from c45.partitioned.job import Job
@@ -25,6 +25,7 @@ from c45.partitioned.rows import Route, Rows, arrivals_of
 from c45.program.spread import Scoring, score
 
 _SAMPLE = 256  # rows from each block
+_WEIGHTS, _SIZES = range(2)  # along the second axis of `_Stretch.outside`
 
 
 class Ranges(NamedTuple):
@@ -46,6 +47,15 @@ class _Level(NamedTuple):
     route: Route
     n_nodes: int
     ranges: Ranges
+
+
+class _Summed(NamedTuple):
+    """Each rank and cell that occurs, in order, with its weight and its number of cases."""
+
+    ranks: NDArray[Any]
+    cells: NDArray[Any]
+    weights: NDArray[Any]
+    sizes: NDArray[Any]
 
 
 class _Stretch(NamedTuple):
@@ -111,15 +121,15 @@ def cut_ranges(rows: Rows, level: _Level, job: Job) -> list[dict[int, _Stretch]]
             [] if bounds is None else values[:n_known].astype(np.float64).searchsorted(bounds)
         )
         stretches = _cut(values, summed, np.array([0, *starts, n_known]), n_cells)
-        for to, stretch in enumerate(stretches, attribute):
+        for to, stretch in enumerate(stretches, attribute):  # so that categories spread out
             pieces[to % count][attribute] = stretch
     return pieces
 
 
 def _add_up(
     ranks: NDArray[Any], n_ranks: int, cells: Ints, n_cells: int, weights: Floats
-) -> list[NDArray[Any]]:
-    """Each rank and cell that occurs, in order, with its weight and its number of cases."""
+) -> _Summed:
+    """Count in a table if it is no longer than the list, and otherwise sort."""
     bits = (n_cells - 1).bit_length()
     keys = np.left_shift(ranks, bits, dtype=np.int32 if n_ranks << bits < 1 << 31 else np.int64)
     keys |= cells
@@ -134,12 +144,10 @@ def _add_up(
         (found, sizes), sums = np.unique(keys, return_counts=True), None
     sizes = sizes.astype(np.min_scalar_type(sizes.max(initial=0)))
     found_cells = (found & ((1 << bits) - 1)).astype(np.min_scalar_type(n_cells))
-    return [found >> bits, found_cells, sizes if sums is None else sums, sizes]
+    return _Summed(found >> bits, found_cells, sizes if sums is None else sums, sizes)
 
 
-def _cut(
-    values: NDArray[Any], summed: list[NDArray[Any]], starts: NDArray[Any], n_cells: int
-) -> list[_Stretch]:
+def _cut(values: NDArray[Any], summed: _Summed, starts: Entries, n_cells: int) -> list[_Stretch]:
     """Cut a list before each of the ranks in `starts`, the last of which is the unknown one."""
     ranks, cells, weights, sizes = summed
 
@@ -154,14 +162,14 @@ def _cut(
     below = np.cumsum([0 * unknown, *inside[:-1]], axis=0)
     above = np.cumsum([0 * unknown, *inside[:0:-1]], axis=0)[::-1]
     return [
-        _Stretch._make(
-            [
-                values[ranks[span]],
-                *(array[span].copy() for array in (cells, weights, sizes)),  # so each can be freed
-                np.array([low, high, unknown]),
-            ]
+        _Stretch(
+            values[ranks[span]],
+            cells[span].copy(),  # copies, so that each stretch can be freed alone
+            weights[span].copy(),
+            sizes[span].copy(),
+            np.array([low, high, unknown]),
         )
-        for span, low, high in zip(spans, below, above, strict=False)
+        for span, low, high in zip(spans[:-1], below, above, strict=True)
     ]
 
 
@@ -179,8 +187,8 @@ def score_range(
         alone = job._replace(n_levels=[job.n_levels[attribute]])
         for slot, chosen in enumerate(np.split(slots.argsort(kind="stable"), ends[:-1])):
             if len(chosen):
-                own = (array[chosen] for array in (values, labels, weights, sizes))
-                stretch = _Stretch._make([*own, outside[:, :, slot]])
+                own = values[chosen], labels[chosen], weights[chosen], sizes[chosen]
+                stretch = _Stretch(*own, outside[:, :, slot])
                 found[slot, attribute] = _score_stretch(stretch, alone)
     return found
 
@@ -188,30 +196,32 @@ def score_range(
 def _score_stretch(stretch: _Stretch, job: Job) -> _Found:
     """Score one node's range as a whole list, in which stand-ins weigh as much as all the rest.
 
-    Those above share its highest value, which leaves the cut after it to the next range.
+    There is one for each class that has cases below the range, above it or unknown. Those above
+    share its highest value, which leaves the cut after it to the next range.
     """
     n_levels = job.n_levels[0]
     lowest, highest = float(stretch.values.min()), float(stretch.values.max())
-    sides, classes = np.nonzero(stretch.outside[:, 1])
+    sides, classes = np.nonzero(stretch.outside[:, _SIZES])
     stand_ins = [-1] * 3 if n_levels else [math.nextafter(lowest, -math.inf), highest, math.nan]
     values = np.concatenate([stretch.values, np.array(stand_ins)[sides]])
     labels = np.concatenate([stretch.cells, classes.astype(stretch.cells.dtype)])
-    weights = np.concatenate([stretch.weights, stretch.outside[sides, 0, classes]])
+    weights = np.concatenate([stretch.weights, stretch.outside[sides, _WEIGHTS, classes]])
     table, legend, cases = job.sort([values], labels, weights)
     scoring = Scoring(0, 1, cases.lists[-1], cases.weights, float(weights.sum()))
     scored, groups = score(scoring, table)
     if scored["gain"][0] == UNUSABLE:
         return _Found(Test(scored), lowest, highest)
 
-    test, n_branches = Test(scored), scored["n_branches"][0]
+    n_branches = scored["n_branches"][0]  # and so the branch of unknown values
     if legend.values[0] is not None:
         below, above = legend.values[0][[scored["low"][0], scored["high"][0]]]
-        test, branches = Test(scored, below, above), np.where(np.isnan(values), 2, values > below)
+        test = Test(scored, below, above)
+        branches = np.where(np.isnan(values), 2, values > below)
     elif table.columns["test"][0] == GROUPS:
         test, branches = Test(scored, groups=groups), np.append(groups, n_branches)[values]
     else:
-        branches = np.where(values < 0, n_branches, values)
-    sizes = np.concatenate([stretch.sizes, stretch.outside[sides, 1, classes]])
+        test, branches = Test(scored), np.where(values < 0, n_branches, values)
+    sizes = np.concatenate([stretch.sizes, stretch.outside[sides, _SIZES, classes]])
     tally = _tally(branches, labels, weights, sizes, (n_branches + 1, job.n_classes))
     return _Found(test._replace(tally=tally), lowest, highest)
 
@@ -237,12 +247,13 @@ def _best_of(found: Sequence[_Found], weight: float) -> Test:
         return found[0].test if found else Test(_unusable())
     found = sorted(found, key=lambda part: part.lowest)
     scores = np.concatenate([part.test.score for part in found])
-    n_cuts = np.maximum(scores["n_cuts"], 1), max(scores["n_cuts"].sum(dtype=np.int64), 1)
-    scores["gain"] -= np.log2(n_cuts[1] / n_cuts[0]) / weight
+    all_cuts = max(scores["n_cuts"].sum(dtype=np.int64), 1)
+    scores["gain"] -= np.log2(all_cuts / np.maximum(scores["n_cuts"], 1)) / weight
     if scores["gain"].max() <= TIE:
         return Test(_unusable())
     best = int(np.argmax(scores["gain"] >= scores["gain"].max() - TIE))
     test, lowest, _ = found[best]
+    # A cut before the range's first value has a stand-in for its lower side.
     below = test.below if test.below >= lowest else found[best - 1].highest
     return test._replace(score=scores[best : best + 1], below=below)
 

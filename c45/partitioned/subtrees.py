@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -61,14 +62,14 @@ def move(
     blocks: skel.Blocks,
     route: Route,
     places: Sequence[int],
-    most: int,
     job: Job,
     work: Callable[..., Any],
     *args: Any,
 ) -> skel.Blocks:
-    """Bring together the cases of the route's ends, for `work`: in tasks of up to `most` cases."""
+    """Bring together the cases of the route's ends, for `work`: as many as a task can hold."""
     sizes = route.tree.nodes["size"][list(places)].tolist()
-    edges = runs_up_to(min(most, -(-sum(sizes) // skel.current().workers)), sizes)
+    fair_share = math.ceil(sum(sizes) / skel.current().workers)
+    edges = runs_up_to(min(job.most_in_task, fair_share), sizes)
     plan = _Move(route, places, edges, job)
     return skel.shuffle(blocks, pack_cases, work, plan, *args, parts=len(edges) - 1)
 
@@ -143,14 +144,11 @@ def finish_subtrees(subtrees: list[Grown], found: Floats, job: Job) -> list[Fini
 
 def prune_subtrees(parcels: list[_Parcel], plan: _Move, tree: Draft) -> list[tuple[int, Draft]]:
     """Prune afresh the subtrees of `tree` that subtree raising has brought other cases to."""
-    tree = tree.copy()
-    return [
-        (
-            place,
-            _prune(thresholds.attached(tree.subtree(place), table, legend), table, legend, cases),
-        )
-        for place, table, legend, cases in _unpack(parcels, plan)
-    ]
+    tree, pieces = tree.copy(), []
+    for place, table, legend, cases in _unpack(parcels, plan):
+        subtree = thresholds.attached(tree.subtree(place), table, legend)
+        pieces.append((place, _prune(subtree, table, legend, cases)))
+    return pieces
 
 
 def _prune(tree: Draft, table: Table, legend: Legend, cases: Cases) -> Draft:

@@ -21,10 +21,8 @@ from c45.partitioned.scoring import Ranges, Test, score_level
 class Top:
     """A detached draft. Until the thresholds are found, a cut stands at its lower value."""
 
-    def __init__(
-        self, blocks: skel.Blocks, job: Job, counts: Floats, size: int, large: int
-    ) -> None:
-        self._blocks, self._job, self._large = blocks, job, large
+    def __init__(self, blocks: skel.Blocks, job: Job, counts: Floats, size: int) -> None:
+        self._blocks, self._job = blocks, job
         nothing = np.empty(0, np.int8)  # a table of no rows, for its description of the columns
         self.table, self._legend, _ = job.sort([nothing] * len(job.n_levels), nothing, None)
         root = Draft.empty(1, job.n_classes, 0)
@@ -51,11 +49,11 @@ class Top:
             skel.loop(deepen)(first_level)
 
     def _open(self, places: list[int]) -> list[int]:
-        """Of these leaves, give the large ones that may split. Other such join the frontier."""
-        nodes = self.tree.nodes
+        """Of these leaves, give the large ones that may split. Small ones join the frontier."""
+        nodes, least_large = self.tree.nodes, self._job.least_large
         places = [place for place in places if growing.may_split(nodes[place], self.table.rules)]
-        self.frontier += [place for place in places if nodes[place]["size"] < self._large]
-        return [place for place in places if nodes[place]["size"] >= self._large]
+        self.frontier += [place for place in places if nodes[place]["size"] < least_large]
+        return [place for place in places if nodes[place]["size"] >= least_large]
 
     def _expand(self, places: list[int], ranges: Ranges) -> None:
         """Give these nodes their tests and children."""
@@ -70,12 +68,8 @@ class Top:
         """Graft the test onto a node, with leaves for children."""
         described, attribute = self.table.columns[column], self._legend.attributes[column]
         n_branches = test.score["n_branches"][0]
-        piece = Draft.empty(1 + n_branches, self._job.n_classes, 0)
-        piece.counts[0], piece.counts[1:] = self.tree.counts[place], 0
+        piece = self._with_empty_leaves(place, n_branches)
         root = piece.nodes[0]
-        growing.start_node(root, piece.counts[0], self.tree.nodes[place]["size"], 0)
-        growing.start_node(piece.nodes[1], piece.counts[1], 0, root["label"])
-        piece.nodes[2:] = piece.nodes[1]
         root["column"], root["n_values"] = attribute, described["n_values"]
         root["first_child"], root["n_branches"], root["errors"] = 1, n_branches, growing.UNFINISHED
         if described["test"] == NUMBER:
@@ -83,10 +77,23 @@ class Top:
             self.gaps[place] = attribute, test.below, test.above
         elif test.groups is not None:
             root["group_start"], piece = 0, piece._replace(groups=test.groups.copy())
-        tally = Tally._make(map(np.array, test.tally or ()))  # writable, as the kernel is typed
-        tallying.take_tally(piece, tally, *np.zeros((2, len(piece.nodes))))
-        for child in np.flatnonzero(tally.sizes[0]):
-            growing.start_node(
-                piece.nodes[child], piece.counts[child], piece.nodes[child]["size"], 0
-            )
+        assert test.tally is not None  # only an unusable test has none
+        _fill_leaves(piece, test.tally.writable())
         self._grafter.graft(piece, place)
+
+    def _with_empty_leaves(self, place: int, n_leaves: int) -> Draft:
+        """A copy of a node, and then leaves of its class that no case reaches."""
+        piece = Draft.empty(1 + n_leaves, self._job.n_classes, 0)
+        piece.counts[0], piece.counts[1:] = self.tree.counts[place], 0
+        growing.start_node(piece.nodes[0], piece.counts[0], self.tree.nodes[place]["size"], 0)
+        growing.start_node(piece.nodes[1], piece.counts[1], 0, piece.nodes[0]["label"])
+        piece.nodes[2:] = piece.nodes[1]
+        return piece
+
+
+def _fill_leaves(piece: Draft, tally: Tally) -> None:
+    """Give the leaves that cases reach their counts and classes."""
+    shares, old_shares = np.zeros((2, len(piece.nodes)))
+    tallying.take_tally(piece, tally, shares, old_shares)
+    for leaf in np.flatnonzero(tally.sizes[0]):
+        growing.start_node(piece.nodes[leaf], piece.counts[leaf], piece.nodes[leaf]["size"], 0)

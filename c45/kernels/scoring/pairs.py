@@ -176,7 +176,7 @@ def _allow_for(merged: Choice, blocks: Blocks, search: _Search, rules: Rules) ->
     return best
 
 
-@inlined
+@subkernel
 def _forget(blocks: Blocks, b: int) -> None:
     """Start afresh with a block that has changed."""
     ceiling = blocks.pairing.ceilings[b]
@@ -205,7 +205,7 @@ def _best_row(
     return first, top, 0
 
 
-@inlined
+@subkernel
 def _renew(blocks: Blocks, ceiling: Any, i: int, search: _Search, rules: Rules) -> float:
     """Bring block i's ceiling down to its present pairs, and return the worth of the best."""
     ceiling["surplus"], ceiling["slope"], best, most_lost = -math.inf, 0.0, -math.inf, math.inf
@@ -220,7 +220,7 @@ def _renew(blocks: Blocks, ceiling: Any, i: int, search: _Search, rules: Rules) 
     return best
 
 
-@inlined
+@subkernel
 def _cover(blocks: Blocks, ceiling: Any, i: int, j: int, search: _Search, rules: Rules) -> float:
     """Raise block i's ceiling to cover its pair with j. Return the pair's worth, if it may lead."""
     loss, shrink = _merger(blocks, i, j)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from skel.tables import Table
 
-_CHUNK_ENTRIES, _FEW_OUTPUTS = 1 << 17, 24
+_CHUNK_ENTRIES, _FEW_ROWS = 1 << 17, 32
 SEPARABLE = (
     "the classes are separable, wholly or in part, by terms that have no penalty: under such "
     "separation no finite coefficients are best, and those found are arbitrarily large; add a "
@@ -130,9 +130,9 @@ class LinearModel:
                 scores = matrix @ self.coef.T
             else:  # the product converts its input, so it gets a little at a time
                 scores = np.empty((len(matrix), *self.coef.shape[:-1]))
-                # For a few outputs, so little that BLAS stays on the core whose cache holds it.
-                work = self.coef.size if scores[:1].size <= _FEW_OUTPUTS else matrix.shape[1]
-                height = 1 + _CHUNK_ENTRIES // work
+                height = _CHUNK_ENTRIES // self.coef.size  # so BLAS stays on one core and its cache
+                if height < _FEW_ROWS:  # they would not repay reading the coefficients
+                    height = 1 + _CHUNK_ENTRIES // matrix.shape[1]
                 for top in range(0, len(matrix), height):
                     rows = slice(top, top + height)
                     np.matmul(matrix[rows].astype(float), self.coef.T, out=scores[rows])

@@ -164,3 +164,13 @@ def test_a_file_whose_parts_disagree_is_refused(tmp_path):
     file.write_text(json.dumps(document | {"checksum": checksum(document)}))
     with pytest.raises(ValueError, match="intercept has the wrong shape"):
         lasso.load(file)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("p", "k"), [(300, 2), (300, 5), (1500, 5)])
+def test_single_precision_rows_are_scored_in_double(p, k, order):
+    model = LogisticRegression().fit(*problem(40, p, k))
+    X = np.asarray(problem(1000, p)[0], np.float32, order)
+    scores, exact = model.decision_function(X), X.astype(float) @ model.coef_.T + model.intercept_
+    assert scores.dtype == np.float64
+    np.testing.assert_allclose(scores, exact.squeeze(), rtol=0, atol=1e-12)

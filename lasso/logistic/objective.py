@@ -53,11 +53,9 @@ class Objective:
             Share(data.y[rows], data.weights[rows], self.n_outputs, self.coupled, lanes)
             for rows in source.rows
         ]
-        self._is_one_block = len(shares) == 1 and (
-            self.design.in_memory or not skel.current().remote
-        )
+        self.is_one_block = self.design.in_memory and len(shares) == 1
         self.tiles, self._shares = source.row_tiles, self.blocks(shares)
-        self._first = self.tiles[0] if self._is_one_block else None
+        self._first = self.tiles[0] if self.is_one_block else None
 
     def arranged_as(self, order: Indices | None, scales: Floats | None) -> Objective:
         other = copy.copy(self)
@@ -69,6 +67,13 @@ class Objective:
         if not self.fit_intercept:
             found.slopes[-1] = 0
         return Point(theta, found.loss, found.pearson, self.arranged(found.slopes), found.bends)
+
+    @property
+    def pass_time(self) -> float:
+        """About how many nanoseconds a pass takes, from its call to its result."""
+        design, runtime = self.design, skel.current()
+        work = design.n_stored * (2.0 if design.source.is_sparse else 0.6) * (1 + self.shape[1] / 5)
+        return (2e7 if runtime.remote else 2e5) + work / runtime.workers
 
     @cached_property
     def null_model(self) -> tuple[Floats, float]:
@@ -111,11 +116,11 @@ class Objective:
 
     def blocks(self, parts: Sequence[Any]) -> Any:
         """Something for each block of rows, as `reduce` takes it. Workers get each part once."""
-        return parts if self._is_one_block else skel.Blocks(parts)
+        return parts if self.is_one_block else skel.Blocks(parts)
 
     def reduce(self, on_block: Callable[..., Any], op: Any, item: Any, *more: Any) -> Any:
         """Combine `on_block(tile, share, *more, item)` over the blocks of rows."""
-        if self._is_one_block:  # a program would cost more than a small problem's whole pass
+        if self.is_one_block:  # a program would cost more than a small problem's whole pass
             own = [parts[0] for parts in (self._shares, *more)]
             return on_block(self._first, *own, item)
         over = self.tiles, self._shares, *more

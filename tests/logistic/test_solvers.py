@@ -18,6 +18,7 @@ from lasso import LogisticRegression, path
 from lasso.inputs.dataset import Dataset
 from lasso.inputs.families import CLASSIFICATION
 from lasso.logistic.objective import Hessian, Objective
+from lasso.logistic.sampling import sample_of
 from lasso.logistic.steps import choice, narrowing
 from lasso.losses import Logistic
 from tests.logistic.oracle import loss_and_gradient, objective, problem, violation
@@ -198,6 +199,45 @@ def test_l1_secants_give_way_where_columns_are_much_alike(monkeypatch):
     monkeypatch.setattr(choice, "hessian_cost", lambda *_: np.inf)
     X, y = problem(600, 100, rho=0.95)
     assert violation(LogisticRegression(l1_ratio=1).fit(X, y), X, y) < 1e-6
+
+
+@pytest.mark.parametrize("seed", [2, 9])
+def test_l1_secants_give_way_once_they_gain_nothing(monkeypatch, seed):
+    monkeypatch.setattr(choice, "hessian_cost", lambda *_: np.inf)
+    X, y = problem(176, 80, seed=seed, density=0.2)
+    X.data[X.indices == 10] *= 1e9
+    model = LogisticRegression(1000, l1_ratio=0.5).fit(X, y)
+    assert model.dual_gap_ <= 1e-6
+
+
+def test_a_light_l1_penalty_on_many_classes_needs_little_memory():
+    """Nearly all coefficients are in play, so secants would cost far more than the passes."""
+    X, y = problem(1000, 900, 30, density=0.005)
+    model = LogisticRegression(0.3, l1_ratio=0.002, fit_intercept=False).fit(X, y)
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50 * model.coef_.nbytes and violation(model, X, y) < 1e-6
+
+
+def test_the_columns_of_a_sample_are_copied_where_it_is(on_dask):
+    X, y = problem(40_000, 30, density=0.1)
+    sample = sample_of(Objective(Dataset.of(X, y, family=CLASSIFICATION), True, False))
+    part = narrowing._narrowed(sample, kept := np.arange(30) % 3 == 0)
+    assert part.is_one_block
+    rows = np.append(kept, True)
+    theta = 0.1 * rows[:, None]
+    np.testing.assert_allclose(part.at(theta[rows]).slopes, sample.at(theta).slopes[rows])
+
+
+def test_a_coefficient_whose_rows_are_all_certain_comes_back():
+    X, y = problem(300, 6, 3)
+    X[:, 5] = (y == 1) & (np.arange(300) < 20)
+    model = LogisticRegression(100, l1_ratio=1, solver="newton-cg", warm_start=True).fit(X, y)
+    best = model.coef_.copy()
+    model.coef_[1, 5] = 60
+    np.testing.assert_allclose(model.fit(X, y).coef_, best, atol=1e-4)
 
 
 @pytest.mark.parametrize("k", [2, 3, 4])

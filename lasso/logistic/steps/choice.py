@@ -79,7 +79,7 @@ class Steps:
         cost = self._whole_cost if size == self._size else hessian_cost(self._objective, size)
         if cost > self._affordable:
             self._factored = self._last_factored = None
-            if self._signed and self._signed.is_spent:
+            if self._signed and not self._signed.pays(point, costs):
                 self._signed = None
             return (self._signed or self._krylov).step(point, costs, goal)
         if found := self._by_old_hessian(point, costs, goal, groups, cost):
@@ -147,11 +147,9 @@ def hessian_cost(objective: Objective, size: int) -> float:
     if size > design.largest_gram:
         return math.inf
     # In nanoseconds.
-    product = stored * (2.0 if is_sparse else 0.6) * (1 + objective.shape[1] / 5)
     if objective.n_outputs == 1 and size == p:
-        reducing = product + stored**2 / n * (1.0 if is_sparse else 0.035)
+        reducing = stored**2 / n * (1.0 if is_sparse else 0.035)
     else:
-        reducing = product + n * size * (8 + 0.035 * size)
-    waiting = 2e7 if runtime.remote else 2e5
-    factoring = waiting + 0.05 * size**3 + 30 * size**2
-    return (factoring + reducing / runtime.workers) / (waiting + product / runtime.workers)
+        reducing = n * size * (8 + 0.035 * size)
+    factoring = 0.05 * size**3 + 30 * size**2
+    return 1 + (factoring + reducing / runtime.workers) / objective.pass_time

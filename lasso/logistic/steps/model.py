@@ -18,9 +18,7 @@ class Model(NamedTuple):
     costs: Costs
     hessian: Hessian
     sketch: Sketch
-    accuracy: Callable[
-        [float], float
-    ]  # the share to which a residual of that squared size must fall
+    accuracy: Callable[[float], float]  # the share to which a residual of that square must fall
 
 
 class Move(NamedTuple):

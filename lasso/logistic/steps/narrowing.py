@@ -69,7 +69,10 @@ class Part:
 def _narrowed(whole: Objective, columns: Mask) -> Objective:
     design, stored = whole.design, whole.design.as_stored(columns)
     places = np.where(stored, np.cumsum(stored, dtype=np.int32) - 1, -1)
-    data = whole.data._replace(design=Design.of(whole.tiles.map(_narrow, places)))
+    if whole.is_one_block:  # it stays here, as a sample does even on a cluster
+        data = whole.data._replace(design=Design.local(_narrow(whole.tiles[0], places)))
+    else:
+        data = whole.data._replace(design=Design.of(whole.tiles.map(_narrow, places)))
     order = None if design.order is None else places[design.order[columns]]
     scales = None if design.scales is None else design.scales[stored]
     return Objective(data, whole.fit_intercept, whole.coupled).arranged_as(order, scales)

@@ -72,8 +72,11 @@ def _level(costs: Costs, w: Floats, n_classes: int) -> None:
 
 
 def _metric(model: Model) -> Floats:
-    diagonal = model.costs.flat(model.sketch.diagonal)
-    return np.where(diagonal > 0, diagonal, diagonal.max() or 1.0)
+    """With no curvature, as where all its rows are certain, a coefficient follows its penalty."""
+    costs = model.costs
+    diagonal, w = costs.flat(model.sketch.diagonal), costs.flat(model.point.theta)
+    shares = np.where((w == 0) | costs.free, 1.0, 1e-12)
+    return np.where(diagonal > 0, diagonal, shares * (diagonal.max() or 1.0))
 
 
 def _step(costs: Costs, w: Floats, slopes: Floats, metric: Floats) -> Floats:

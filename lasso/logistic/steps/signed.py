@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from dataclasses import replace
 
@@ -18,6 +19,8 @@ _MEMORY = 5  # steps
 _SHORTEST, _LONGEST = 4, 12  # steps in a round, as they grow
 _MISSES = 4  # steps of one round that fail to descend, at which this way is given up...
 _MOST_PASSES = 300  # ...as it is after so many in all
+_ENTRY_TIME = 15  # nanoseconds that a step spends on each entry of its likeness's factors
+_DEAREST = 4  # passes: what finding a step may cost, beyond which products are quicker
 
 
 class SignedSecant:
@@ -29,7 +32,7 @@ class SignedSecant:
 
     def __init__(self, objective: Objective) -> None:
         self._objective, self._part = objective, Part(objective)
-        self.n_passes, self._has_failed = 0, False
+        self.n_passes, self._has_failed, self._last_gap = 0, False, math.inf
         self._sketch: Sketch | None = None  # its means centre the columns from first to last
         self._pairs: deque[Pair] = deque(maxlen=_MEMORY)  # for the part's columns, centred
         self._last: tuple[Point, Sketch] | None = None  # where the step that ended a round began
@@ -40,9 +43,14 @@ class SignedSecant:
         (n, p), is_origin = objective.design.shape, start.theta is objective.null_model[0]
         return is_origin and n >= p and not (costs.is_smooth or costs.is_grouped or costs.any_free)
 
-    @property
-    def is_spent(self) -> bool:
-        return self._has_failed or self.n_passes > _MOST_PASSES
+    def pays(self, point: Point, costs: Costs) -> bool:
+        """Whether rounds still gain, and their sums cost less than the passes that they save."""
+        if self._has_failed or self.n_passes > _MOST_PASSES:
+            return False
+        objective, weights = self._objective, costs.rows(costs.penalty.weights)
+        n_entries = np.count_nonzero((point.theta[:-1] != 0) | (abs(point.slopes[:-1]) > weights))
+        n_factors = 2 * _MEMORY + (0 if objective.fit_intercept else objective.shape[1])
+        return bool(_ENTRY_TIME * n_factors * n_entries <= _DEAREST * objective.pass_time)
 
     def step(self, point: Point, costs: Costs, goal: float) -> Step:
         """A round, unless the gap is at most `goal` already."""
@@ -53,6 +61,8 @@ class SignedSecant:
         point, costs = part.cut(point, costs)
         sketch = replace(Sketch.at(part.objective, point), means=whole.means[part.columns])
         theta, gain = self._round(point, costs, sketch, goal)
+        self._has_failed |= gain < goal and gap > self._last_gap / 2  # stuck short of the optimum
+        self._last_gap = gap
         return Step(part.widened(theta - point.theta), max(gain, 0.0), gap, is_dear=False)
 
     def _follow(self, point: Point, costs: Costs, whole: Sketch) -> Part:
@@ -120,8 +130,6 @@ def _likeness(sketch: Sketch, entries: Indices) -> Likeness:
     if len(factors):  # with no intercept to take them up, the means tie all columns together
         leaning = np.sqrt(totals)[outputs] * sketch.means[columns, 0]
         factors[outputs, np.arange(outputs.size)] = leaning
-        diagonal[: outputs.size] += (
-            1e-6 * leaning**2
-        )  # or a constant column could not be solved for
+        diagonal[: outputs.size] += 1e-6 * leaning**2  # or a constant column has no solution
     diagonal = np.where(diagonal > 0, diagonal, diagonal.max() or 1.0)
     return Likeness(diagonal, factors, np.ones(len(factors)))

@@ -51,7 +51,7 @@ class Krylov:
         if gap <= goal and not costs.any_free:
             return Step(np.zeros_like(point.theta), 0.0, gap)
         accuracy = self._accuracy(costs, 0.3 * goal / gap if gap else 0.0)
-        part.follow(point, costs, sketch.settled(point.slopes)[0])
+        part.follow(point, costs, sketch)
         point, costs = part.cut(point, costs)
         sketch = sketch if part.is_whole else Sketch.at(part.objective, point)
         hessian = Hessian(part.objective, point)

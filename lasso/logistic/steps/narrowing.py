@@ -17,6 +17,7 @@ from lasso.designs import Design, Tile
 from lasso.designs.lines import Lines
 from lasso.logistic.costs import Costs
 from lasso.logistic.objective import Objective, Point
+from lasso.logistic.steps.sketch import Sketch
 from skel import read_only
 from skel.kernels import kernel
 
@@ -35,10 +36,11 @@ class Part:
     def is_whole(self) -> bool:
         return self.objective is self._whole
 
-    def follow(self, point: Point, costs: Costs, slopes: Floats) -> None:
-        """Hold every column that `slopes` may move, and few others if a copy pays."""
+    def follow(self, point: Point, costs: Costs, sketch: Sketch) -> None:
+        """Hold every column that the slopes may move, and few others if a copy pays."""
         if costs.is_smooth or costs.any_free or not self._whole.design.source.is_sparse:
             return self._hold(np.ones_like(self.columns))
+        slopes = sketch.settled(point.slopes)[0]
         pulls = costs.penalty.audit(costs.flat(point.theta), costs.flat(slopes)).pulls
         pulls = costs.rows(costs.penalty.norm.spread(pulls)).max(axis=1)
         near = pulls > _NEAR

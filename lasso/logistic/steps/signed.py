@@ -72,7 +72,7 @@ class SignedSecant:
             self._learn(*self._last, part.cut(point, costs)[0])
             self._last = None
         pairs = [Pair(*map(part.widened, pair)) for pair in self._pairs]
-        part.follow(point, costs, whole.settled(point.slopes)[0])
+        part.follow(point, costs, whole)
         self._pairs = deque((Pair(m[part.rows], f[part.rows]) for m, f in pairs), _MEMORY)
         return part
 
